@@ -1,0 +1,1 @@
+"""Policies, critics and learners: arrays in, arrays out."""

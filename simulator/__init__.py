@@ -1,0 +1,1 @@
+"""Logs, generators, and a market and a fleet that answer the engine."""

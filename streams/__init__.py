@@ -1,0 +1,1 @@
+"""The service: events, windows, rewards and the engine, which does no I/O."""

@@ -1,0 +1,1 @@
+"""The Faust app and the Kafka clients around the engine."""
