@@ -1,0 +1,1 @@
+"""Readers for slot logs and package logs."""
