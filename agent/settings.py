@@ -1,5 +1,7 @@
 """What a learner can be told."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -14,4 +16,14 @@ class Learning(Options):
 
     epochs: int = Field(4, ge=1, le=100, description="K: passes over a batch before it is dropped.")
     clip: float = Field(0.2, gt=0, lt=1, description="PPO's bound on the probability ratio.")
+    learning_rate: float = Field(
+        0.003, gt=0, le=1, description="Adam's first step. It decays to a tenth."
+    )
+    advantage: Literal["all-actions", "gae"] = Field(
+        "all-actions",
+        description="Judge every choice that was open with a critic, or the one taken with GAE.",
+    )
+    gamma: float = Field(0.9, ge=0, lt=1, description="GAE's discount from truck to truck.")
+    gae_lambda: float = Field(0.95, ge=0, le=1, description="GAE's lambda.")
+    entropy: float = Field(0.02, ge=0, description="The entropy bonus that goes with GAE.")
     seed: int = Field(0, ge=0, lt=2**63, description="Seeds every random draw.")

@@ -1,6 +1,5 @@
 """The records on the events topic, and the one place that decodes them."""
 
-from datetime import datetime
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter, ValidationError
@@ -120,8 +119,3 @@ def _reason(error: ValidationError) -> str:
             cause = "must not hold control characters"
         causes.append(f"{field}: {cause}")
     return "; ".join(causes)
-
-
-def rfc3339(moment: datetime) -> str:
-    """Spell a UTC time as the output topics do."""
-    return moment.isoformat().replace("+00:00", "Z")

@@ -1,5 +1,6 @@
 """What the engine can be told. Each field is an option, a variable and a TOML key."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field, field_validator
@@ -30,6 +31,9 @@ class Service(Rewards, Learning):
     outcome_wait_minutes: int = Field(
         120, ge=1, le=2880, description="How long after its window an outcome is awaited."
     )
+    explore: float = Field(
+        0.001, ge=0.0001, le=1, description="Share of prices drawn evenly from all tiers."
+    )
     learn: bool = Field(True, description="Update the policy as each window closes.")
 
     @field_validator("tiers")
@@ -49,3 +53,7 @@ class Service(Rewards, Learning):
     @property
     def window_s(self) -> int:
         return self.window_minutes * 60
+
+    def fits(self, tiers: Sequence[float], window_minutes: int) -> bool:
+        """Was something that is stored made for these tiers and this window?"""
+        return tuple(tiers) == self.tiers and window_minutes == self.window_minutes

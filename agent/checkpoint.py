@@ -1,0 +1,86 @@
+"""What is stored of a learner: a policy to act on, and a checkpoint to go on learning from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent import dispatch, surcharge
+from agent.arrays import Arrays, Floats, group, nest, pack, unpack
+from agent.batch import TASKS, Task
+
+_WEIGHTS = "actor.weights"
+
+
+def initial_weights(task: Task, tiers: int, seed: int) -> NDArray[np.float32]:
+    """Weights under which every choice is equally likely."""
+    return (surcharge.network(tiers) if task == "surcharge" else dispatch.NETWORK).initial(seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """One task's weights at one version, with the tiers and the window that they were made for."""
+
+    task: Task
+    version: int
+    tiers: tuple[float, ...]
+    window_minutes: int
+    stored: NDArray[np.float32]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Decisions are computed in float64."""
+        return self.stored.astype(np.float64)
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "task": self.task,
+            "version": self.version,
+            "tiers": self.tiers,
+            "window_minutes": self.window_minutes,
+        }
+        return pack("policy", header, {"weights": self.stored})
+
+    @classmethod
+    def from_bytes(cls, raw: bytes) -> "Policy":
+        header, arrays = unpack("policy", raw)
+        tiers = tuple(header["tiers"])
+        return cls(
+            header["task"], header["version"], tiers, header["window_minutes"], arrays["weights"]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """Both tasks' whole state. Their versions come from one counter."""
+
+    tiers: tuple[float, ...]
+    window_minutes: int
+    versions: dict[Task, int]
+    states: dict[Task, Arrays]
+
+    @classmethod
+    def cold(cls, tiers: tuple[float, ...], window_minutes: int, seed: int) -> "Checkpoint":
+        states: dict[Task, Arrays] = {
+            task: {_WEIGHTS: initial_weights(task, len(tiers), seed)} for task in TASKS
+        }
+        return cls(tiers, window_minutes, dict.fromkeys(TASKS, 0), states)
+
+    def policy(self, task: Task) -> Policy:
+        weights = self.states[task][_WEIGHTS].copy()
+        return Policy(task, self.versions[task], self.tiers, self.window_minutes, weights)
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "tiers": self.tiers,
+            "window_minutes": self.window_minutes,
+            "versions": self.versions,
+        }
+        return pack("checkpoint", header, nest({task: self.states[task] for task in TASKS}))
+
+    @classmethod
+    def from_bytes(cls, raw: bytes) -> "Checkpoint":
+        header, arrays = unpack("checkpoint", raw)
+        states = {task: group(arrays, task) for task in TASKS}
+        return cls(tuple(header["tiers"]), header["window_minutes"], header["versions"], states)

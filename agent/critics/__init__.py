@@ -1,0 +1,1 @@
+"""Critics: each learns from a batch, then says which way the policy should move."""

@@ -1,0 +1,50 @@
+"""What every critic returns."""
+
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor
+
+from agent.arrays import Arrays, Floats
+from agent.choices import Choices
+from agent.trainable import tensor
+
+# No action is pushed below exp(-_FLOOR) of the best, so any can come back when the market turns.
+_FLOOR = 8.0
+# This share of a choice's weight is spread evenly, so that rare actions keep a gradient.
+_EVEN_SHARE = 0.1
+
+
+class Advice(NamedTuple):
+    """Each is [choices, actions]. A learner ascends the sum of weights x ratio x advantages."""
+
+    advantages: Tensor
+    weights: Tensor
+    entropy_bonus: float
+    value_loss: float
+    # The world no longer matches what was learned: take large steps again.
+    changed: bool = False
+
+
+class Critic(Protocol):
+    state: dict[str, Arrays]
+
+    def advise(self, batch: Any, choices: Choices, log_probs: Tensor, step_size: float) -> Advice:
+        """Learn from `batch`, then judge its choices for the policy that gave `log_probs`."""
+
+
+def all_actions(
+    shortfall: Floats, choices: Choices, log_probs: Tensor, loss: float, changed: bool = False
+) -> Advice:
+    """Advise on every allowed action, given how far each is behind the best, in temperatures.
+
+    The entropy bonus is the `-log_probs` inside the advantage, so the policy comes to rest at
+    softmax(-shortfall). No term depends on the action that was drawn, which is why the lag between
+    the policy that acted and the one that learns needs no correction.
+    """
+    allowed = torch.from_numpy(choices.allowed)
+    shares = log_probs.exp()
+    soft = -tensor(shortfall).clamp(max=_FLOOR) - log_probs.clamp(min=-2 * _FLOOR)
+    advantages = (soft - (shares * soft).sum(dim=1, keepdim=True)) * allowed
+    weights = (1 - _EVEN_SHARE) * shares + _EVEN_SHARE * allowed / allowed.sum(dim=1, keepdim=True)
+    return Advice(advantages, weights, 0.0, loss, changed)

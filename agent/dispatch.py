@@ -1,0 +1,124 @@
+"""The dispatch policy: a backlog in, an ordered selection out.
+
+A backlog of any size is a grid of counts, [LEVELS, SLACKS]: by what a package is worth, and by how
+many later departures it could still take. The policy scores each cell. A selection is drawn one
+package at a time, each from the softmax of the scores over the cells that are not yet empty.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent import draws
+from agent.arrays import Floats, Ints, Keys
+from agent.network import Mlp, Tensor
+
+LEVELS = 10
+# Column j holds slacks from SLACK_EDGES[j] up to the next edge. The last column is open-ended.
+SLACK_EDGES = np.array([0, 1, 2, 3, 4, 5, 6, 8, 16, 48, 96])
+SLACKS = len(SLACK_EDGES) - 1
+CELLS = LEVELS * SLACKS
+# Arrivals per departure are averaged at a fast and a slow pace.
+RATE_PACES = np.array([0.3, 0.03])
+FEATURES = SLACKS + 11
+NETWORK = Mlp(FEATURES, 32, SLACKS)
+NONE = -1
+
+_LATER_TRUCKS = (SLACK_EDGES[1:] - 1).astype(np.float64)
+_SCORE_SCALE = 4.0
+
+
+class Selection(NamedTuple):
+    """Both are [trucks, draws], padded with `NONE` and zero."""
+
+    cells: Ints
+    log_probs: Floats
+
+
+def at_least(by_level: NDArray[Any]) -> NDArray[Any]:
+    """Turn [trucks, LEVELS, n] into totals over each level and those above it."""
+    return by_level[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+
+def features(queues: NDArray[Any], rates: Floats, capacity: Ints) -> Floats:
+    """Describe each level's queue in truckloads, as [..., LEVELS, FEATURES].
+
+    `queues` and `rates` come from `at_least`: a package competes only with those worth as much.
+    `capacity` has their leading axes.
+    """
+    places = np.maximum(capacity, 1)[..., None, None]
+    due = queues.cumsum(axis=-1) / places
+    overflow = due - _LATER_TRUCKS
+    out = np.empty((*due.shape[:-1], FEATURES))
+    out[..., :SLACKS] = np.log1p(np.minimum(due / np.maximum(_LATER_TRUCKS, 1), 20)) * 2 - 1
+    out[..., SLACKS : SLACKS + 6] = np.tanh(overflow[..., 1:7] / 2)
+    worst = overflow[..., 1:].max(axis=-1)
+    out[..., -5] = np.tanh(worst / 2)
+    out[..., -4] = np.log1p(worst.clip(0, 50))
+    out[..., -3:-1] = np.log1p(np.minimum(rates / places, 20)) * 2 - 1
+    out[..., -1:] = places**-0.5
+    return out
+
+
+def inputs(counts: Ints, rates: Floats, capacity: Ints) -> Floats:
+    """`features` of whole backlogs, as [trucks, LEVELS, FEATURES]."""
+    return features(at_least(counts), at_least(rates), capacity)
+
+
+def logits(weights: Tensor, described: Tensor) -> Tensor:
+    """Score the cells, as [trucks, CELLS]. Each level adds its term to those below it."""
+    scores: Tensor = NETWORK(weights, described).cumsum(1).reshape(-1, CELLS) * _SCORE_SCALE
+    return scores
+
+
+def scores(weights: Floats, counts: Ints, rates: Floats, capacity: Ints) -> Floats:
+    """`logits` for backlogs, less the last bits, which vary with the size of the batch."""
+    return logits(weights, inputs(counts, rates, capacity)).round(4)
+
+
+def draw(cell_scores: Floats, counts: Ints, capacity: Ints, keys: Keys) -> Selection:
+    """Fill each truck without replacement, and return each draw's exact log-probability.
+
+    Each cell releases its packages as a Poisson process at the rate exp(score), and the truck takes
+    the first to come. That is the same distribution as drawing in turn, at the cost of one sort.
+    """
+    counts = counts.reshape(-1, CELLS)
+    top = np.where(counts > 0, cell_scores, -1e9).max(axis=1, keepdims=True)
+    cell_scores = (cell_scores - top).clip(-600, 0)
+
+    # One entrant for each package that could be among the first.
+    truck, cell = np.nonzero(counts)
+    entered = np.minimum(counts[truck, cell], capacity[truck])
+    first = np.repeat(entered.cumsum() - entered, entered)
+    truck, cell = np.repeat(truck, entered), np.repeat(cell, entered)
+    place = np.arange(len(cell)) - first
+    luck = draws.uniform(keys[truck], (place * CELLS + cell + 1).astype(np.uint64))
+    # Whole numbers, so that a running sum does not depend on the other trucks in the batch.
+    gaps = (-np.log(luck) * 2.0**32).astype(np.int64) + 1
+    elapsed = gaps.cumsum()
+    arrival = np.log(elapsed - (elapsed - gaps)[first]) - cell_scores[truck, cell]
+
+    order = np.lexsort((arrival, truck))
+    turn = np.arange(len(order)) - np.searchsorted(truck, truck)
+    fits = turn < capacity[truck]
+    truck, turn, cell, place = truck[fits], turn[fits], cell[order[fits]], place[order[fits]]
+
+    shape = (len(counts), int(turn.max(initial=-1)) + 1)
+    cells, log_probs, emptied = np.full(shape, NONE), np.zeros(shape), np.zeros(shape)
+    cells[truck, turn] = cell
+    # A draw competes with the cells that outlast the truck, and with those that it empties later.
+    odds = np.exp(cell_scores) * (counts > 0)
+    last = place == counts[truck, cell] - 1
+    emptied[truck[last], turn[last]] = odds[truck[last], cell[last]]
+    odds[truck[last], cell[last]] = 0
+    rivals = odds.sum(axis=1, keepdims=True) + emptied[:, ::-1].cumsum(axis=1)[:, ::-1]
+    log_probs[truck, turn] = cell_scores[truck, cell] - np.log(rivals[truck, turn])
+    return Selection(cells, log_probs)
+
+
+def tally(cells: Ints) -> Ints:
+    """Count padded rows of cells into grids, as [trucks, LEVELS, SLACKS]."""
+    truck, turn = np.nonzero(cells != NONE)
+    flat = np.bincount(truck * CELLS + cells[truck, turn], minlength=len(cells) * CELLS)
+    return flat.reshape(-1, LEVELS, SLACKS)

@@ -1,0 +1,40 @@
+"""A network's weights with their Adam moments, held as arrays so that a checkpoint is a copy."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from agent.arrays import Arrays
+
+_BETAS = (0.9, 0.99)
+
+
+def tensor(array: NDArray[Any]) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(array, dtype=np.float32))
+
+
+class Trainable:
+    """`state` is only ever changed in place: `weights` shares its memory."""
+
+    def __init__(self, initial: NDArray[np.float32]) -> None:
+        self.state: Arrays = {
+            "weights": initial,
+            "mean": np.zeros_like(initial),
+            "square": np.zeros_like(initial),
+            "steps": np.zeros(1),
+        }
+        self.weights = torch.from_numpy(initial).requires_grad_()
+
+    def descend(self, loss: Tensor, step_size: float) -> None:
+        """Take one Adam step (Kingma and Ba 2015) down `loss`."""
+        gradient = torch.autograd.grad(loss, self.weights)[0].numpy()
+        state = self.state
+        state["steps"] += 1
+        state["mean"] += (1 - _BETAS[0]) * (gradient - state["mean"])
+        state["square"] += (1 - _BETAS[1]) * (gradient * gradient - state["square"])
+        mean_bias, square_bias = (1 - beta ** state["steps"].item() for beta in _BETAS)
+        spread = np.sqrt(state["square"] / square_bias) + 1e-8
+        state["weights"] -= step_size / mean_bias * state["mean"] / spread

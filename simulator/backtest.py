@@ -1,0 +1,23 @@
+"""Runs a world against the engine in one process."""
+
+import time
+from collections.abc import Callable
+
+from simulator.world import World
+from streams.engine import Engine
+from streams.errors import InputError
+
+# Told each window as it is reached.
+Progress = Callable[[int], None]
+
+
+def run(world: World, engine: Engine, progress: Progress | None = None) -> None:
+    now = time.time()
+    for step in world.steps():
+        output, updates = engine.process(step.events, now)
+        for index, reason in output.refused:
+            raise InputError(f"the engine refused a {step.events[index]['type']} event: {reason}")
+        world.answer(step, output.surcharges, output.dispatches)
+        world.updates += updates
+        if progress:
+            progress(step.window)

@@ -1,0 +1,64 @@
+"""The closed loop: a market and a fleet that send events, and answer the actions that come back.
+
+A backtest and a replay drive the same `World`. They differ only in what carries the records.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from simulator.fleet import Fleet
+from simulator.market import Market
+from streams.events import Event
+from streams.outputs import Dispatch, Surcharge, Update
+
+
+class Step(NamedTuple):
+    """One window's events, ending with a tick, and how many actions they call for."""
+
+    window: int
+    events: list[Event]
+    prices: int
+    selections: int
+
+
+class World:
+    def __init__(self, market: Market | None, fleet: Fleet | None, window_s: int) -> None:
+        self.market, self.fleet, self.window_s = market, fleet, window_s
+        self._parts = [part for part in (market, fleet) if part]
+        self.windows = sorted({window for part in self._parts for window in part.windows})
+        self.prices = 0
+        self.updates: list[Update] = []
+
+    def steps(self) -> Iterator[Step]:
+        """Each window in which anything happens. Call `answer` before taking the next."""
+        market, fleet = self.market, self.fleet
+        coming = list(self.windows)
+        known, reached = set(coming), None
+        while coming:
+            window = heappop(coming)
+            events: list[Event] = [] if window == reached else [_tick(window)]
+            slots = market.slot_events(window) if market and window in market.windows else []
+            events += slots
+            for part in self._parts:
+                events += part.due.pop(window, ())
+            events += fleet.events(window) if fleet else ()
+            reached = window + self.window_s
+            events.append(_tick(reached))
+            yield Step(window, events, len(slots), fleet.trucks_in(window) if fleet else 0)
+            for part in self._parts:
+                for later in part.due.keys() - known:
+                    known.add(later)
+                    heappush(coming, later)
+
+    def answer(self, step: Step, prices: Sequence[Surcharge], selections: Sequence[Dispatch]) -> None:
+        if self.market and step.prices:
+            self.market.answer(step.window, {p["zone_id"]: p["surcharge"] for p in prices})
+            self.prices += len(prices)
+        if self.fleet:
+            self.fleet.answer(step.window, selections)
+
+
+def _tick(moment: int) -> Event:
+    return {"type": "tick", "timestamp": datetime.fromtimestamp(moment, UTC)}

@@ -1,0 +1,125 @@
+"""The deciding half of the engine, for the zones of one partition. It does no I/O.
+
+A decision depends only on its own zone's events and the policy. After any call to `process`,
+the records from `changes` rebuild an actor that goes on exactly as this one would.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import orjson
+
+from agent.arrays import Floats, FormatError
+from agent.batch import Batch, Task
+from agent.checkpoint import Policy
+from streams import limits, state, transitions
+from streams.clock import SKEW_S, PartitionClock
+from streams.dispatching import Dispatching
+from streams.events import Event, Refused
+from streams.outputs import Output
+from streams.pricing import Pricing
+from streams.rules import LoadingRule
+from streams.settings import Service
+
+
+class Actor:
+    def __init__(self, service: Service, partition: int, rule: LoadingRule | None = None) -> None:
+        self._service = service
+        self.clock = PartitionClock(partition, service.window_s)
+        self.pricing = Pricing(service)
+        self.dispatching = Dispatching(service, rule)
+        self.next_offset = 0
+
+    def process(
+        self,
+        events: Iterable[tuple[int, Event]],
+        policies: Mapping[Task, Policy],
+        now: float,
+        caught_up: bool = True,
+    ) -> Output:
+        """Answer a chunk of (offset, event). An empty chunk lets an idle partition's time pass."""
+        output = Output()
+        pricing, dispatching, votes = self.pricing, self.dispatching, self.clock.votes.recent
+        latest, heard = now + limits.FUTURE_S, False
+        for offset, event in events:
+            moment = event["timestamp"].timestamp()
+            try:
+                if moment > latest:
+                    raise Refused("timestamp: is more than a day in the future")
+                if event["type"] == "slot":
+                    pricing.slot(event, moment, output)
+                elif event["type"] == "outcome":
+                    pricing.outcome(event, moment, output)
+                elif event["type"] == "tick":
+                    self.clock.tick(moment, now)
+                    heard = True
+                    continue
+                else:
+                    dispatching.receive(offset, event, moment, output)
+            except Refused as refusal:
+                output.refused.append((offset, str(refusal)))
+                continue
+            heard = True
+            # A repeat or a straggler does not pull its zone's clock back. A corrected clock does.
+            zone_id = event["zone_id"]
+            if not 0 < votes.get(zone_id, 0.0) - moment < limits.FUTURE_S:
+                votes[zone_id] = moment
+        if heard:
+            self.clock.heard(now)
+        pricing.decide(policies["surcharge"], output)
+        dispatching.decide(policies["dispatch"], output)
+        if priced := pricing.finish(output):
+            output.entries += self._parts("surcharge", *priced)
+        if loaded := dispatching.finish():
+            output.entries += self._parts("dispatch", *loaded)
+        if mark := self.clock.mark(now, caught_up):
+            output.entries.append(mark)
+        return output
+
+    def _parts(self, task: Task, batch: Batch, final: Floats) -> Iterator[transitions.Part]:
+        # What a zone with a wrong clock teaches belongs to the window that the others are in.
+        final = np.where(final > self.clock.time + SKEW_S, self.clock.time, final)
+        window_s = self._service.window_s
+        return transitions.split(task, self._service.tiers, batch, final // window_s * window_s)
+
+    def changes(self) -> Iterator[state.Change]:
+        """The state records that have changed since the last call."""
+        yield from self.pricing.changes()
+        yield from self.dispatching.changes()
+        progress = {
+            "next_offset": self.next_offset,
+            "clock": self.clock.state(),
+            "tiers": self._service.tiers,
+            "window_minutes": self._service.window_minutes,
+        }
+        yield state.change(("progress",), progress)
+
+    def restore(self, records: Mapping[bytes, bytes]) -> None:
+        """Rebuild a new actor from the latest value of each key, or raise `FormatError`."""
+        depots: defaultdict[str, list[tuple[list[Any], Any]]] = defaultdict(list)
+        progress = None
+        try:
+            for raw_key, raw in records.items():
+                key, value = orjson.loads(raw_key), state.read(raw)
+                if key[0] == "progress":
+                    progress = value
+                elif key[0] == "prices":
+                    self.pricing.restore(key[1], value)
+                else:
+                    depots[key[1]].append((key, value))
+            for zone_id, own in depots.items():
+                self.dispatching.restore(zone_id, own)
+            if records:
+                self._resume(progress)
+        except FormatError:
+            raise
+        except (LookupError, TypeError, ValueError) as error:
+            raise FormatError("is damaged") from error
+
+    def _resume(self, progress: Any) -> None:
+        self.next_offset = progress["next_offset"]
+        self.clock.restore(progress["clock"])
+        if not self._service.fits(progress["tiers"], progress["window_minutes"]):
+            self.pricing.abandon_joins()

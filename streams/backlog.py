@@ -1,0 +1,96 @@
+"""One zone's waiting packages, kept in the order that the dispatch policy reads them."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from agent.dispatch import CELLS, LEVELS, SLACK_EDGES, SLACKS
+from streams.rewards import expiry_cost, load_reward
+from streams.settings import Rewards
+
+_LATER_DEPARTURES: list[int] = SLACK_EDGES[1:-1].tolist()
+
+
+class Parcel(NamedTuple):
+    """A waiting package. Among equals in priority, the lesser parcel is loaded first."""
+
+    deadline: float
+    distance_km: float
+    arrival: float
+    id: str
+    priority: int
+
+
+class Grid(NamedTuple):
+    """For each cell, how many packages it holds and where they start in their level's queue."""
+
+    counts: list[int]
+    starts: dict[int, int]
+
+
+class Backlog:
+    def __init__(self, rewards: Rewards) -> None:
+        self._rewards = rewards
+        self._queues: list[list[Parcel]] = [[] for _ in range(LEVELS)]
+        self._size = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[Parcel]:
+        return chain.from_iterable(self._queues)
+
+    def level(self, parcel: Parcel) -> int:
+        """What loading a package gains over losing it, in whole priority points, from zero."""
+        rewards = self._rewards
+        worth = load_reward(parcel.priority, parcel.distance_km, rewards)
+        worth += expiry_cost(parcel.priority, rewards)
+        points = round(worth / (rewards.delivered_weight + rewards.missed_weight or 1))
+        return points - 1 if points > 1 else 0
+
+    def add(self, parcel: Parcel) -> int:
+        """Queue a package, and return its level."""
+        level = self.level(parcel)
+        insort(self._queues[level], parcel)
+        self._size += 1
+        return level
+
+    def remove(self, parcel: Parcel) -> None:
+        queue = self._queues[self.level(parcel)]
+        del queue[bisect_left(queue, parcel)]
+        self._size -= 1
+
+    def expire(self, departure: float) -> list[Parcel]:
+        """Remove and return the packages that a truck leaving at `departure` is too late for."""
+        expired = []
+        for queue in self._queues:
+            if queue and queue[0].deadline < departure:
+                count = bisect_left(queue, (departure,))
+                expired += queue[:count]
+                del queue[:count]
+        self._size -= len(expired)
+        return expired
+
+    def grid(self, departure: float, interval_s: float) -> Grid:
+        """Count packages by level and slack, in time that follows the cells and not the packages."""
+        edges = [departure + later * interval_s for later in _LATER_DEPARTURES]
+        grid = Grid([0] * CELLS, {})
+        for level, queue in enumerate(self._queues):
+            start = 0
+            while start < len(queue):
+                slack = bisect_right(edges, queue[start].deadline)
+                end = len(queue) if slack == len(edges) else bisect_left(queue, (edges[slack],), start)
+                grid.counts[level * SLACKS + slack] = end - start
+                grid.starts[level * SLACKS + slack] = start
+                start = end
+        return grid
+
+    def parcels_at(self, grid: Grid, cells: Iterable[int]) -> list[Parcel]:
+        """The packages that a sequence of draws from `grid` stands for."""
+        places = dict(grid.starts)
+        parcels = []
+        for cell in cells:
+            parcels.append(self._queues[cell // SLACKS][places[cell]])
+            places[cell] += 1
+        return parcels

@@ -1,0 +1,204 @@
+"""One zone's packages and trucks: what waits, what is finished, and the open transition.
+
+Every package that arrived is in exactly one of four states: waiting, loaded, expired or cancelled.
+Only a truck's time expires a package, or lets a finished one be forgotten.
+"""
+
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from typing import Any, Literal, NamedTuple
+
+from agent import draws
+from agent.dispatch import LEVELS
+from streams import limits
+from streams.backlog import Backlog, Parcel
+from streams.events import Package, PackageStatus, Refused, Truck
+from streams.rewards import expiry_cost, load_reward
+from streams.settings import Rewards
+from streams.state import Change, change
+
+# How long after its deadline a finished package, or after leaving a truck, is known as a repeat.
+MEMORY_S = 7 * 86_400
+# One record names no more expired packages than fill this. The next trucks name the rest.
+_EXPIRED_CHARS = 200_000
+
+# `unreported` has expired, and no record has said so yet. `taken` was loaded by someone else.
+Fate = Literal["waiting", "loaded", "taken", "cancelled", "unreported", "expired"]
+_UNFINISHED = ("waiting", "unreported")
+
+
+class Tracked:
+    __slots__ = ("fate", "parcel", "since")
+
+    def __init__(self, parcel: Parcel, fate: Fate, since: float) -> None:
+        self.parcel, self.fate, self.since = parcel, fate, since
+
+
+class Trip(NamedTuple):
+    """The last truck's decision, which becomes a transition when the next truck comes."""
+
+    time: float
+    counts: list[int]
+    rates: list[float]
+    capacity: int
+    cells: list[int]
+    log_probs: list[float]
+
+
+class Depot:
+    def __init__(self, zone_id: str, rewards: Rewards) -> None:
+        self.id = zone_id
+        self.key = draws.key_of(zone_id)
+        self.backlog = Backlog(rewards)
+        self.trip: Trip | None = None
+        # Since the last truck: the reward so far, and the arrivals at each level.
+        self.reward = 0.0
+        self.arrivals = [0] * LEVELS
+        self.departures = 0
+        self._rewards = rewards
+        self._packages: dict[str, Tracked] = {}
+        self._trucks: set[tuple[float, str]] = set()
+        self._unreported: list[Parcel] = []
+        # Heaps of (time, id), and the latest time that each has dropped.
+        self._finished: list[tuple[float, str]] = []
+        self._left: list[tuple[float, str]] = []
+        self._forgotten_deadline = self._forgotten_truck = 0.0
+        self._changed_packages: set[str] = set()
+        self._changed_trucks: set[tuple[float, str]] = set()
+
+    def arrive(self, event: Package, moment: float) -> bool:
+        """Add a package to the backlog. Return False for a repeat."""
+        package_id, deadline = event["package_id"], event["deadline"].timestamp()
+        if package_id in self._packages:
+            return False
+        if deadline <= self._forgotten_deadline:
+            raise Refused("deadline: too long ago to tell whether this package was already handled")
+        if len(self.backlog) >= limits.BACKLOG:
+            raise Refused(f"zone_id: its backlog is at the limit of {limits.BACKLOG:,} packages")
+        parcel = Parcel(deadline, event["distance_km"], moment, package_id, event["priority"])
+        self._packages[package_id] = Tracked(parcel, "waiting", moment)
+        self._changed_packages.add(package_id)
+        self.arrivals[self.backlog.add(parcel)] += 1
+        return True
+
+    def set_status(self, event: PackageStatus, moment: float) -> bool:
+        """Apply news of a package. Return False where it changes nothing."""
+        tracked = self._packages.get(event["package_id"])
+        if tracked is None:
+            raise Refused("package_id: this zone knows no such package")
+        parcel, status = tracked.parcel, event["status"]
+        if status == "failed":
+            # A failure from before the latest loading is an earlier one, sent again.
+            if tracked.fate not in ("loaded", "taken") or moment < tracked.since:
+                return False
+            if tracked.fate == "loaded":
+                self.reward -= load_reward(parcel.priority, parcel.distance_km, self._rewards)
+            self.arrivals[self.backlog.add(parcel)] += 1
+            self._settle(parcel, "waiting", moment)
+        elif tracked.fate == "waiting":
+            # So is a loading from before the failure that brought the package back.
+            if status == "loaded" and tracked.since != parcel.arrival and moment <= tracked.since:
+                return False
+            self.backlog.remove(parcel)
+            self._settle(parcel, "taken" if status == "loaded" else "cancelled", moment)
+        elif status == "cancelled" and tracked.fate in ("loaded", "taken"):
+            # It is on a truck. Should that delivery fail, it must not come back.
+            self._settle(parcel, "cancelled", moment)
+        else:
+            return False
+        return True
+
+    def admit(self, event: Truck, moment: float) -> bool:
+        """Note a truck, and expire what it is too late for. Return False for a repeat."""
+        truck = (moment, event["truck_id"])
+        if truck in self._trucks:
+            return False
+        if moment <= self._forgotten_truck:
+            raise Refused("timestamp: too long ago to tell whether this truck was already answered")
+        self._trucks.add(truck)
+        heappush(self._left, truck)
+        self._changed_trucks.add(truck)
+        for parcel in self.backlog.expire(moment):
+            self.reward -= expiry_cost(parcel.priority, self._rewards)
+            heappush(self._unreported, parcel)
+            self._settle(parcel, "unreported", moment)
+        # By the truck before, so that one stray time does not wipe the zone's memory.
+        if self.trip:
+            self._forget(min(moment, self.trip.time) - MEMORY_S)
+        return True
+
+    def load(self, parcels: list[Parcel], trip: Trip) -> None:
+        """Put packages on the truck, which opens the next transition."""
+        self.trip, self.reward, self.arrivals = trip, 0.0, [0] * LEVELS
+        self.departures += 1
+        for parcel in parcels:
+            self.backlog.remove(parcel)
+            self.reward += load_reward(parcel.priority, parcel.distance_km, self._rewards)
+            # A failure must come after the one that last returned this package.
+            since = max(trip.time, self._packages[parcel.id].since + 1e-6)
+            self._settle(parcel, "loaded", since)
+
+    def report_expired(self) -> tuple[list[str], int]:
+        """Return the expired ids for one record, and how many are left for the next."""
+        reported, room = [], _EXPIRED_CHARS
+        while self._unreported and room > 0:
+            tracked = self._packages[heappop(self._unreported).id]
+            self._settle(tracked.parcel, "expired", tracked.since)
+            reported.append(tracked.parcel.id)
+            room -= len(tracked.parcel.id) + 1
+        return reported, len(self._unreported)
+
+    def _settle(self, parcel: Parcel, fate: Fate, moment: float) -> None:
+        tracked = self._packages[parcel.id]
+        tracked.fate, tracked.since = fate, moment
+        self._changed_packages.add(parcel.id)
+        if fate not in _UNFINISHED:
+            heappush(self._finished, (parcel.deadline, parcel.id))
+
+    def _forget(self, before: float) -> None:
+        while self._left and self._left[0][0] < before:
+            truck = heappop(self._left)
+            self._forgotten_truck = max(self._forgotten_truck, truck[0])
+            self._trucks.remove(truck)
+            self._changed_trucks.add(truck)
+        while self._finished and self._finished[0][0] < before:
+            deadline, package_id = heappop(self._finished)
+            tracked = self._packages.get(package_id)
+            if tracked and tracked.fate not in _UNFINISHED and tracked.parcel.deadline == deadline:
+                self._forgotten_deadline = max(self._forgotten_deadline, deadline)
+                del self._packages[package_id]
+                self._changed_packages.add(package_id)
+
+    def changes(self) -> Iterator[Change]:
+        """A record for the zone, and one for each package and truck, so that none grows large."""
+        forgotten = (self._forgotten_deadline, self._forgotten_truck)
+        trip = self.trip and tuple(self.trip)
+        yield change(("depot", self.id), (trip, self.reward, self.arrivals, self.departures, forgotten))
+        for package_id in self._changed_packages:
+            tracked = self._packages.get(package_id)
+            value = tracked and (tracked.fate, tracked.since, *tracked.parcel)
+            yield change(("package", self.id, package_id), value)
+        for truck in self._changed_trucks:
+            yield change(("truck", self.id, *truck), True if truck in self._trucks else None)
+        self._changed_packages.clear()
+        self._changed_trucks.clear()
+
+    def restore(self, records: list[tuple[list[Any], Any]]) -> None:
+        """Rebuild from the latest value of each key that `changes` wrote."""
+        for (kind, _, *name), value in records:
+            if kind == "depot":
+                trip, self.reward, self.arrivals, self.departures, forgotten = value
+                self._forgotten_deadline, self._forgotten_truck = forgotten
+                self.trip = Trip(*trip) if trip else None
+            elif kind == "truck":
+                self._trucks.add((name[0], name[1]))
+            else:
+                self._packages[name[0]] = Tracked(Parcel(*value[2:]), value[0], value[1])
+        self._left = sorted(self._trucks)
+        for tracked in sorted(self._packages.values(), key=lambda tracked: tracked.parcel):
+            if tracked.fate == "waiting":
+                self.backlog.add(tracked.parcel)
+            elif tracked.fate == "unreported":
+                heappush(self._unreported, tracked.parcel)
+            else:
+                heappush(self._finished, (tracked.parcel.deadline, tracked.parcel.id))

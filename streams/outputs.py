@@ -1,0 +1,93 @@
+"""The records on the output topics, and what one pass of an actor produces."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from agent.batch import Task
+from streams.transitions import Entry
+
+
+class Surcharge(TypedDict):
+    """The price of one zone for one window."""
+
+    decision_id: str
+    zone_id: str
+    valid_from: str
+    valid_until: str
+    surcharge: float
+    probabilities: list[float]
+    policy_version: int
+    source: Literal["policy", "fallback", "override"]
+
+
+class Dispatch(TypedDict):
+    """What one truck takes, and which packages missed their deadline."""
+
+    decision_id: str
+    zone_id: str
+    truck_id: str
+    timestamp: str
+    package_ids: list[str]
+    expired_ids: list[str]
+    expired_unreported: int
+    waiting: int
+    log_probability: float
+    policy_version: int
+
+
+class Update(TypedDict):
+    """What the learner made of one task's batch in one window."""
+
+    task: Task
+    window_start: str
+    transitions: int
+    epochs: int
+    policy_version: int
+    mean_reward: float
+    value_loss: float
+    entropy: float
+    kl: float
+    clip_fraction: float
+
+
+class DeadLetter(TypedDict):
+    """An input record that changed nothing, and why."""
+
+    reason: str
+    topic: str
+    partition: int
+    offset: int
+    key: str | None
+    raw: str | None
+    raw_base64: str | None
+    raw_bytes: int
+
+
+@dataclass
+class Output:
+    surcharges: list[Surcharge] = field(default_factory=list)
+    dispatches: list[Dispatch] = field(default_factory=list)
+    # For the learner: finished transitions, then at most one progress mark.
+    entries: list[Entry] = field(default_factory=list)
+    # The offset of each refused event, with the reason.
+    refused: list[tuple[int, str]] = field(default_factory=list)
+    # Events that were passed over, by cause.
+    skipped: Counter[str] = field(default_factory=Counter)
+    # Prices whose outcome never came, by surcharge.
+    missing: Counter[float] = field(default_factory=Counter)
+
+
+@lru_cache(maxsize=4096)
+def rfc3339(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+
+
+@lru_cache(maxsize=4096)
+def id_time(seconds: float) -> str:
+    """The time as a decision id spells it."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y%m%dT%H%M%SZ")
