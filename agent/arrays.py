@@ -55,7 +55,9 @@ def _checksum(arrays: Arrays) -> int:
 
 def check_format(version: object) -> None:
     if version != FORMAT:
-        raise FormatError(f"has format {version}, and this release reads {FORMAT}: upgrade zonetide")
+        raise FormatError(
+            f"has format {version}, and this release reads {FORMAT}: upgrade zonetide"
+        )
 
 
 def nest(groups: dict[str, Arrays]) -> Arrays:

@@ -1,7 +1,7 @@
 """Finished transitions, as columns with one row each."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,9 +49,12 @@ BATCH_OF: dict[Task, type[Batch]] = {"surcharge": SurchargeBatch, "dispatch": Di
 _PADDED = {"cells": NONE, "next_cells": NONE, "log_probs": 0.0}
 
 
+def _like(batch: B, columns: list[Any]) -> B:
+    return cast(B, type(batch)(*columns))
+
+
 def take(batch: B, rows: NDArray[Any] | slice) -> B:
-    picked: B = batch._make(column[rows] for column in batch)  # type: ignore[assignment]
-    return picked
+    return _like(batch, [column[rows] for column in batch])
 
 
 def join(batches: Sequence[B]) -> B:
@@ -62,7 +65,7 @@ def join(batches: Sequence[B]) -> B:
             columns.append(pad([row for piece in pieces for row in piece], _PADDED[name]))
         else:
             columns.append(np.concatenate(pieces))
-    whole: B = batches[0]._make(columns)  # type: ignore[assignment]
+    whole = _like(batches[0], columns)
     return take(whole, np.lexsort((whole.time, whole.zone)))
 
 

@@ -7,7 +7,7 @@ from simulator.world import World
 from streams.engine import Engine
 from streams.errors import InputError
 
-# Told each window as it is reached.
+# Told how many more windows have been played.
 Progress = Callable[[int], None]
 
 
@@ -20,4 +20,4 @@ def run(world: World, engine: Engine, progress: Progress | None = None) -> None:
         world.answer(step, output.surcharges, output.dispatches)
         world.updates += updates
         if progress:
-            progress(step.window)
+            progress(step.windows_covered)

@@ -42,7 +42,9 @@ class Fleet:
         capacities: Mapping[str, int] | None = None,
     ) -> None:
         self.options, self.service = options, service
-        self.packages = packages.unique(["zone_id", "package_id"], keep="first", maintain_order=True)
+        self.packages = packages.unique(
+            ["zone_id", "package_id"], keep="first", maintain_order=True
+        )
         zone_ids = self.packages["zone_id"].unique().sort().to_list()
         self.capacities = capacities or dict.fromkeys(zone_ids, options.capacity)
         first, last = self.packages["timestamp"][0], self.packages["timestamp"][-1]
@@ -61,7 +63,9 @@ class Fleet:
             if leaves >= last:
                 break
         arrivals = self.packages["timestamp"].dt.epoch("s").to_numpy()
-        starts, sizes = np.unique(arrivals // service.window_s * service.window_s, return_counts=True)
+        starts, sizes = np.unique(
+            arrivals // service.window_s * service.window_s, return_counts=True
+        )
         self._arrivals = dict(zip(starts.tolist(), sizes.tolist(), strict=True))
         self._rows = self.packages.iter_rows()
         self.windows = self._arrivals.keys() | self._departures.keys()
@@ -129,7 +133,9 @@ class Fleet:
 
     def _take(self, zone_id: str, package_id: str) -> tuple[int, float]:
         if (zone_id, package_id) not in self.waiting:
-            raise ServiceError(f"zone {zone_id!r} named package {package_id!r}, which is not waiting")
+            raise ServiceError(
+                f"zone {zone_id!r} named package {package_id!r}, which is not waiting"
+            )
         return self.waiting.pop((zone_id, package_id))
 
     def _fails(self, selection: Dispatch, package_id: str) -> bool:

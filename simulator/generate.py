@@ -42,16 +42,18 @@ def slot_log(sample: SampleOptions, seed: int, window_s: int = 900) -> pl.DataFr
     )
 
 
-def package_log(sample: SampleOptions, seed: int) -> pl.DataFrame:
+def package_log(sample: SampleOptions, seed: int, steady: bool = True) -> pl.DataFrame:
     """The dispatch article's arrivals: mostly low or high priority, due in one to seven days.
 
-    Every package arrives before 20:00 UTC, so the default truck of that day can take it.
+    Every package arrives before 20:00 UTC, so the default truck of that day can take it. Each day
+    has the same number in all, unless `steady` is off.
     """
     rng = np.random.default_rng([seed, 2])
-    daily = max(1, round(sample.packages_per_day * sample.zones))
-    count = daily * sample.days
-    _check_size(count)
+    mean = sample.packages_per_day * sample.zones
+    _check_size(round(mean * sample.days))
+    daily = max(1, round(mean)) if steady else rng.poisson(mean, sample.days)
     day = np.repeat(np.arange(sample.days), daily)
+    count = len(day)
     arrival = np.sort(day * _DAY_S + rng.integers(6 * 3600, 20 * 3600, count))
     zone = rng.integers(sample.zones, size=count)
     address_km = rng.uniform(10, 56, (sample.zones, 4)).round(1)

@@ -85,7 +85,9 @@ class Market:
         return trade
 
     def _trade(self, rows: slice) -> Trade:
-        luck = [LUCK[(draws.uniform(self._keys[rows], salt) * len(LUCK)).astype(int)] for salt in (1, 2)]
+        luck = [
+            LUCK[(draws.uniform(self._keys[rows], salt) * len(LUCK)).astype(int)] for salt in (1, 2)
+        ]
         pending, online = self.conditions[rows, :2].T
         options = self.options_at(int(self.window[rows.start]))
         return economy.trade(options, pending, online, self.fee[rows], *luck)
@@ -95,7 +97,10 @@ class Market:
         change = int(np.searchsorted(self.window, self._changes_at))
         for low, high in ((0, change), (change, len(self.window))):
             for start in range(low, high, most_rows):
-                yield slice(start, min(start + most_rows, high)), self.options_at(self.window[start])
+                yield (
+                    slice(start, min(start + most_rows, high)),
+                    self.options_at(self.window[start]),
+                )
 
     def history(self) -> Trade:
         """What happened in every row, once all are settled."""

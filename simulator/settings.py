@@ -74,3 +74,15 @@ class SampleOptions(Options):
     zones: int = Field(16, ge=1, le=100_000, description="Zones in a generated log.")
     days: int = Field(14, ge=1, le=3650, description="Days in a generated log.")
     packages_per_day: float = Field(3, gt=0, le=1e5, description="Mean arrivals in one zone.")
+
+
+class Pace(Options):
+    """How a replay meets its workers."""
+
+    speed: float | None = Field(
+        None,
+        gt=0,
+        description="Seconds of the log to play each second. Default: as fast as it goes.",
+    )
+    timeout: float = Field(60, gt=0, description="Seconds to wait for workers, or for an answer.")
+    append: bool = Field(False, description="Play into a prefix that already holds events.")

@@ -13,7 +13,9 @@ def departures(start: datetime, fleet: FleetOptions, timezone: str) -> Iterator[
 
     Daily trucks keep their local hour when the clocks change. Others keep their interval.
     """
-    midnight = start.astimezone(ZoneInfo(timezone)).replace(hour=0, minute=0, second=0, microsecond=0)
+    midnight = start.astimezone(ZoneInfo(timezone)).replace(
+        hour=0, minute=0, second=0, microsecond=0
+    )
     anchor = midnight + timedelta(seconds=round(fleet.departure_hour * 3600))
     interval = timedelta(seconds=round(fleet.truck_every_hours * 3600))
     if interval % timedelta(days=1):

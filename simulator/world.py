@@ -21,6 +21,7 @@ class Step(NamedTuple):
     events: list[Event]
     prices: int
     selections: int
+    windows_covered: int
 
 
 class World:
@@ -31,28 +32,37 @@ class World:
         self.prices = 0
         self.updates: list[Update] = []
 
-    def steps(self) -> Iterator[Step]:
-        """Each window in which anything happens. Call `answer` before taking the next."""
+    def steps(self, paced: bool = False) -> Iterator[Step]:
+        """Each window in which anything happens. Call `answer` before taking the next.
+
+        Unless `paced`, a window with only arrivals is sent along with the next.
+        """
         market, fleet = self.market, self.fleet
         coming = list(self.windows)
-        known, reached = set(coming), None
+        known, reached, covered = set(coming), None, 0
+        events: list[Event] = []
         while coming:
             window = heappop(coming)
-            events: list[Event] = [] if window == reached else [_tick(window)]
+            covered += 1
             slots = market.slot_events(window) if market and window in market.windows else []
-            events += slots
-            for part in self._parts:
-                events += part.due.pop(window, ())
-            events += fleet.events(window) if fleet else ()
+            reports = [event for part in self._parts for event in part.due.pop(window, ())]
+            trucks = fleet.trucks_in(window) if fleet else 0
+            now = [*slots, *reports, *(fleet.events(window) if fleet else ())]
+            if not (paced or slots or reports or trucks):
+                events += now
+                continue
+            events += [] if window == reached else [_tick(window)]
             reached = window + self.window_s
-            events.append(_tick(reached))
-            yield Step(window, events, len(slots), fleet.trucks_in(window) if fleet else 0)
+            yield Step(window, [*events, *now, _tick(reached)], len(slots), trucks, covered)
+            events, covered = [], 0
             for part in self._parts:
                 for later in part.due.keys() - known:
                     known.add(later)
                     heappush(coming, later)
 
-    def answer(self, step: Step, prices: Sequence[Surcharge], selections: Sequence[Dispatch]) -> None:
+    def answer(
+        self, step: Step, prices: Sequence[Surcharge], selections: Sequence[Dispatch]
+    ) -> None:
         if self.market and step.prices:
             self.market.answer(step.window, {p["zone_id"]: p["surcharge"] for p in prices})
             self.prices += len(prices)

@@ -80,7 +80,11 @@ class Backlog:
             start = 0
             while start < len(queue):
                 slack = bisect_right(edges, queue[start].deadline)
-                end = len(queue) if slack == len(edges) else bisect_left(queue, (edges[slack],), start)
+                end = (
+                    len(queue)
+                    if slack == len(edges)
+                    else bisect_left(queue, (edges[slack],), start)
+                )
                 grid.counts[level * SLACKS + slack] = end - start
                 grid.starts[level * SLACKS + slack] = start
                 start = end

@@ -173,7 +173,9 @@ class Depot:
         """A record for the zone, and one for each package and truck, so that none grows large."""
         forgotten = (self._forgotten_deadline, self._forgotten_truck)
         trip = self.trip and tuple(self.trip)
-        yield change(("depot", self.id), (trip, self.reward, self.arrivals, self.departures, forgotten))
+        yield change(
+            ("depot", self.id), (trip, self.reward, self.arrivals, self.departures, forgotten)
+        )
         for package_id in self._changed_packages:
             tracked = self._packages.get(package_id)
             value = tracked and (tracked.fate, tracked.since, *tracked.parcel)

@@ -118,7 +118,9 @@ class Dispatching:
             else:
                 cells, acting = [], []
                 parcels = self._rule(list(depot.backlog), departure)
-            trip = Trip(departure.time, grid.counts, flat_rates[row], departure.capacity, cells, acting)
+            trip = Trip(
+                departure.time, grid.counts, flat_rates[row], departure.capacity, cells, acting
+            )
             if depot.trip and self._rule is None:
                 self._finished.append((depot.key, depot.reward, depot.trip, trip))
             depot.load(parcels, trip)
@@ -145,7 +147,9 @@ class Dispatching:
         zones, rewards, trips, next_trips = zip(*self._finished, strict=True)
         self._finished = []
         time, counts, rates, capacity, cells, log_probs = zip(*trips, strict=True)
-        next_time, next_counts, next_rates, next_capacity, next_cells, _ = zip(*next_trips, strict=True)
+        next_time, next_counts, next_rates, next_capacity, next_cells, _ = zip(
+            *next_trips, strict=True
+        )
         batch = DispatchBatch(
             zone=np.array(zones, dtype=np.uint64),
             time=np.array(time),

@@ -47,7 +47,8 @@ class Learner:
                 batches = [
                     part.batch
                     for part in parts
-                    if part.task == task and (task == "dispatch" or part.tiers == self._service.tiers)
+                    if part.task == task
+                    and (task == "dispatch" or part.tiers == self._service.tiers)
                 ]
                 if batches:
                     lessons.append(self._learn(task, window, join(batches)))

@@ -38,7 +38,7 @@ class _Zone:
 
 
 class Pricing:
-    """`slot` and `outcome` only take note. `decide` and `finish` then work on all of them at once."""
+    """`slot` and `outcome` only take note. `decide` and `finish` then work in bulk."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -82,7 +82,9 @@ class Pricing:
         late = moment > window + self._patience_s
         price = zone.awaited.pop(window, None) if zone else None
         if zone is None or price is None:
-            if zone is None or (window not in zone.priced and window >= zone.priced.forgotten_until):
+            if zone is None or (
+                window not in zone.priced and window >= zone.priced.forgotten_until
+            ):
                 raise Refused("slot: this zone has no price for that window")
             output.skipped["late outcome" if late else "repeated outcome"] += 1
             return
@@ -133,7 +135,13 @@ class Pricing:
                 continue
             minutes = event.get("avg_delivery_min") or 0.0
             rows.append(
-                (*price[:_PROBABILITIES], event["gross_revenue"], event["rider_cost"], minutes, moment)
+                (
+                    *price[:_PROBABILITIES],
+                    event["gross_revenue"],
+                    event["rider_cost"],
+                    minutes,
+                    moment,
+                )
             )
             keys.append(zone.key)
             shares.append(price[_PROBABILITIES])

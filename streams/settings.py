@@ -1,11 +1,14 @@
 """What the engine can be told. Each field is an option, a variable and a TOML key."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, field_validator
 
 from agent.settings import Learning, Options
+
+if TYPE_CHECKING:
+    from agent.checkpoint import Checkpoint, Policy
 
 
 class Rewards(Options):
@@ -57,3 +60,12 @@ class Service(Rewards, Learning):
     def fits(self, tiers: Sequence[float], window_minutes: int) -> bool:
         """Was something that is stored made for these tiers and this window?"""
         return tuple(tiers) == self.tiers and window_minutes == self.window_minutes
+
+    def misfit(self, name: str, stored: "Checkpoint | Policy") -> str:
+        """Say that `stored` does not fit, and how to make one that does."""
+        made, wanted = (",".join(f"{fee:g}" for fee in it.tiers) for it in (stored, self))
+        options = f"--tiers {wanted} --window-minutes {self.window_minutes}"
+        return (
+            f"{name} is for --tiers {made} --window-minutes {stored.window_minutes}: run `zonetide"
+            f" train {options} --out policy.safetensors`, then add --policy policy.safetensors"
+        )

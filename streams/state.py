@@ -11,14 +11,15 @@ Change = tuple[bytes, bytes | None]
 
 
 def change(key: tuple[Any, ...], value: Any) -> Change:
-    stored = None
-    if value is not None:
-        stored = orjson.dumps((FORMAT, value), option=orjson.OPT_SERIALIZE_NUMPY)
-    return orjson.dumps(key), stored
+    return orjson.dumps(key), None if value is None else stored(value)
+
+
+def stored(value: Any) -> bytes:
+    return orjson.dumps((FORMAT, value))
 
 
 def read(raw: bytes) -> Any:
-    """Return the value that `change` stored."""
+    """Return the value that `stored` was given."""
     try:
         version, value = orjson.loads(raw)
     except (ValueError, TypeError) as error:

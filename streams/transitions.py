@@ -24,7 +24,7 @@ class Part(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A partition has finished with every window before `window`, which is None until it has a time.
+    """A partition is done with every window before `window`, which is None until it has a time.
 
     It is `behind` with events still to read, `ticked` while ticks give its time, and `idle` once
     it has been caught up and silent for a few seconds.

@@ -83,12 +83,16 @@ class Windows:
             return []
         due = {window for window in self._open if _LATE < window < reached}
         if _LATE in self._open and before is not None:
-            host = next((w for w in range(before, reached, self._window_s) if w not in self._closed), None)
+            host = next(
+                (w for w in range(before, reached, self._window_s) if w not in self._closed), None
+            )
             due |= set() if host is None else {host}
         if not due:
             return []
         # Parts from a partition whose clock is far ahead would otherwise wait for months.
-        strays = [] if self.watermark.catching_up else [w for w in self._open if w > reached + FAR_S]
+        strays = (
+            [] if self.watermark.catching_up else [w for w in self._open if w > reached + FAR_S]
+        )
         joining = [part for window in (_LATE, *strays) for part in self._take(window)]
         closed = [Closed(window, self._take(window)) for window in sorted(due)]
         closed[0].parts.extend(joining)

@@ -74,7 +74,9 @@ class PackageCritic:
         removed = np.eye(SLACKS + 1, SLACKS, -1, dtype=np.int64)[:, None, :]
         queues = np.maximum(dispatch.at_least(left)[:, None] - removed, 0)
         rates = dispatch.at_least(batch.rates)[:, None]
-        risks = self._risks(tensor(dispatch.features(queues, rates, batch.capacity[:, None]))).numpy()
+        risks = self._risks(
+            tensor(dispatch.features(queues, rates, batch.capacity[:, None]))
+        ).numpy()
 
         row, (level, slack) = choices.row, np.divmod(choices.taken, SLACKS)
         saved = np.einsum("tjlj->tlj", risks[:, 1:]).cumsum(axis=1)[row]

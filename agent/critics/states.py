@@ -78,7 +78,9 @@ class StateCritic:
         linked = (batch.zone[1:] == batch.zone[:-1]) & (batch.time[1:] == batch.next_time[:-1])
         follows[:-1][linked] = np.flatnonzero(linked) + 1
         learning = self._learning
-        return losses.gae(rewards, values, next_values, follows, learning.gamma, learning.gae_lambda)
+        return losses.gae(
+            rewards, values, next_values, follows, learning.gamma, learning.gae_lambda
+        )
 
 
 def unit_rewards(batch: Batch) -> Floats:

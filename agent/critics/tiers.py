@@ -109,8 +109,12 @@ class TierCritic:
         fees, (rows, width) = self._fees, basis.shape
         tiers, terms = fees.shape
         pairs = (fees[:, :, None] * fees[:, None, :]).reshape(tiers, -1)
-        blocks = (pairs.T @ self._evidence["gram"].reshape(tiers, -1)).reshape(terms, terms, width, -1)
-        information = blocks.transpose(0, 2, 1, 3).reshape(terms * width, -1) + np.eye(terms * width)
+        blocks = (pairs.T @ self._evidence["gram"].reshape(tiers, -1)).reshape(
+            terms, terms, width, -1
+        )
+        information = blocks.transpose(0, 2, 1, 3).reshape(terms * width, -1) + np.eye(
+            terms * width
+        )
         factor = torch.linalg.cholesky_ex(torch.from_numpy(information)).L
         covariance = torch.cholesky_inverse(factor).numpy()
         solution = covariance @ (fees.T @ self._evidence["moment"]).ravel()
@@ -130,7 +134,9 @@ class TierCritic:
         errors = errors.clip(-_OUTLIER * usual, _OUTLIER * usual)
         seen["last_median"][:] = median
         seen["windows"] += 1
-        seen["variance"] += (np.mean(errors**2) - seen["variance"]) / min(seen["windows"].item(), 50)
+        seen["variance"] += (np.mean(errors**2) - seen["variance"]) / min(
+            seen["windows"].item(), 50
+        )
         return errors
 
     def _has_drifted(self, errors: Floats, spread: Floats, pressure: Floats, fee: Floats) -> bool:

@@ -1,0 +1,89 @@
+"""The role of an events partition's owner: records in, an actor's answers and state out."""
+
+import base64
+import time
+from typing import Any
+
+import orjson
+from aiokafka import TopicPartition
+
+from streams import events, transitions
+from streams.actor import Actor
+from streams.kafka.clients import Write
+from streams.kafka.feed import Chunk
+from streams.kafka.metrics import Metrics
+from streams.kafka.policies import Policies
+from streams.kafka.settings import Connection
+from streams.outputs import DeadLetter, Output
+from streams.settings import Service
+
+# A dead letter holds this much of its record. The rest stays on the events topic, at its offset.
+_MOST_RAW_BYTES = 500_000
+_MOST_KEY_BYTES = 1024
+
+
+class Acting:
+    most_records = 10_000
+
+    def __init__(
+        self,
+        connection: Connection,
+        service: Service,
+        partition: int,
+        policies: Policies,
+        metrics: Metrics,
+    ) -> None:
+        self._connection, self._service, self._partition = connection, service, partition
+        self._policies, self._metrics = policies, metrics
+        self.state = TopicPartition(connection.topic("state"), partition)
+
+    async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
+        self._actor = Actor(self._service, self._partition)
+        self._actor.restore(records)
+        await self._policies.known.wait()
+        return self._actor.next_offset, []
+
+    async def work(self, chunk: Chunk) -> list[Write]:
+        decoded, undecodable = [], []
+        for record in chunk.records:
+            try:
+                decoded.append((record.offset, events.decode(record.value)))
+            except events.Refused as refusal:
+                undecodable.append((record.offset, str(refusal)))
+        output = self._actor.process(decoded, self._policies.latest, time.time(), not chunk.lag)
+        output.refused += undecodable
+        self._actor.next_offset = chunk.end
+        self._metrics.acted(len(chunk.records), output)
+        return self._writes(chunk, output) if chunk.records or output.entries else []
+
+    def _writes(self, chunk: Chunk, output: Output) -> list[Write]:
+        topic, own, dumps = self._connection.topic, self._partition, orjson.dumps
+        surcharges, dispatches, state = topic("surcharges"), topic("dispatches"), self.state.topic
+        writes: list[Write] = [
+            (surcharges, own, s["zone_id"].encode(), dumps(s)) for s in output.surcharges
+        ]
+        writes += [(dispatches, own, d["zone_id"].encode(), dumps(d)) for d in output.dispatches]
+        writes += [(topic("transitions"), 0, None, transitions.encode(e)) for e in output.entries]
+        writes += [(state, own, key, value) for key, value in self._actor.changes()]
+        if output.refused:
+            records = {record.offset: record for record in chunk.records}
+            for offset, reason in sorted(output.refused):
+                key = records[offset].key and records[offset].key[:_MOST_KEY_BYTES]
+                letter = _dead_letter(records[offset], key, reason)
+                writes.append((topic("dead-letters"), 0, key, dumps(letter)))
+        return writes
+
+
+def _dead_letter(record: Any, key: bytes | None, reason: str) -> DeadLetter:
+    raw = record.value and record.value[:_MOST_RAW_BYTES]
+    text = None if raw is None else raw.decode(errors="replace")
+    return {
+        "reason": reason,
+        "topic": record.topic,
+        "partition": record.partition,
+        "offset": record.offset,
+        "key": None if key is None else key.decode(errors="replace"),
+        "raw": text,
+        "raw_base64": base64.b64encode(raw).decode() if text and text.encode() != raw else None,
+        "raw_bytes": len(record.value or b""),
+    }

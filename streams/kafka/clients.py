@@ -1,0 +1,146 @@
+"""aiokafka clients, set up one way for every command."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaError
+
+from streams.errors import ServiceError
+from streams.kafka import compaction
+from streams.kafka.settings import Connection
+
+compaction.read_past_emptied_markers()
+
+# Losing one broker of three stalls every client for up to 13 s, and all then goes on.
+DEADLINE_S = 30.0
+CONNECT_S = 10.0
+MOST_RECORD_BYTES = 4 * 2**20
+_BATCH_BYTES = 900_000
+FAILURES: tuple[type[Exception], ...] = (KafkaError, TimeoutError, ConnectionError)
+
+# Topic, partition, key and value.
+Write = tuple[str, int, bytes | None, bytes | None]
+
+
+def arguments(connection: Connection) -> dict[str, Any]:
+    return {
+        "bootstrap_servers": connection.broker.split(","),
+        "client_id": "zonetide",
+        "request_timeout_ms": int(DEADLINE_S * 1000),
+    }
+
+
+def new_consumer(connection: Connection, **more: Any) -> AIOKafkaConsumer:
+    usual = {
+        "enable_auto_commit": False,
+        "auto_offset_reset": "earliest",
+        "isolation_level": "read_committed",
+        "fetch_max_wait_ms": 100,
+    }
+    return AIOKafkaConsumer(**(arguments(connection) | usual | more))
+
+
+def new_producer(connection: Connection, transactional_id: str | None = None) -> AIOKafkaProducer:
+    return AIOKafkaProducer(
+        **arguments(connection),
+        enable_idempotence=True,
+        transactional_id=transactional_id,
+        transaction_timeout_ms=int(2 * DEADLINE_S * 1000),
+        max_batch_size=_BATCH_BYTES,
+        max_request_size=MOST_RECORD_BYTES,
+        # A transaction is refused until the last one's markers are written, which takes 1-3 ms.
+        retry_backoff_ms=2,
+    )
+
+
+@asynccontextmanager
+async def started(client: Any) -> AsyncIterator[Any]:
+    """Start a client, and stop it without waiting on a broker that may be gone."""
+    try:
+        async with asyncio.timeout(DEADLINE_S):
+            await client.start()
+        yield client
+    finally:
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(2):
+                await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
+
+
+@asynccontextmanager
+async def admin(connection: Connection) -> AsyncIterator[AIOKafkaAdminClient]:
+    """Every command's first contact with Kafka, which turns its failures into one line."""
+    reached = False
+    try:
+        async with (
+            asyncio.timeout(CONNECT_S) as deadline,
+            started(AIOKafkaAdminClient(**arguments(connection))) as client,
+        ):
+            deadline.reschedule(None)
+            reached = True
+            yield client
+    except (KafkaError, OSError) as error:
+        if reached:
+            raise ServiceError(f"Kafka at {connection.broker} failed: {error!r}") from error
+        raise ServiceError(f"no Kafka broker answers at {connection.broker}") from error
+
+
+async def send(producer: AIOKafkaProducer, writes: Iterable[Write]) -> None:
+    """Send in bulk, and wait for every acknowledgement.
+
+    aiokafka commits a transaction even if a send in it failed, so none may be left unchecked.
+    """
+    batches: defaultdict[tuple[str, int], list[Any]] = defaultdict(list)
+    for topic, partition, key, value in writes:
+        own = batches[topic, partition]
+        if not own or own[-1].append(key=key, value=value, timestamp=None) is None:
+            own.append(producer.create_batch())
+            own[-1].append(key=key, value=value, timestamp=None)
+
+    async def deliver(topic: str, partition: int) -> None:
+        for batch in batches[topic, partition]:
+            await (await producer.send_batch(batch, topic, partition=partition))
+
+    results = await asyncio.gather(*(deliver(*key) for key in batches), return_exceptions=True)
+    for result in results:
+        if result is not None:
+            raise result
+
+
+async def end_offsets(connection: Connection, partitions: list[TopicPartition]) -> dict[Any, int]:
+    """The true ends, which lie past any open transaction."""
+    async with started(new_consumer(connection, isolation_level="read_uncommitted")) as consumer:
+        consumer.assign(partitions)
+        ends: dict[Any, int] = await consumer.end_offsets(partitions)
+    return ends
+
+
+async def latest_values(
+    consumer: AIOKafkaConsumer, partition: TopicPartition, end: int
+) -> dict[bytes, bytes]:
+    """Read a compacted partition from the consumer's position up to `end`."""
+    values: dict[bytes, bytes] = {}
+    reached = -1
+    async with asyncio.timeout(None) as deadline:
+        while (position := await consumer.position(partition)) < end:
+            if position > reached:
+                reached = position
+                deadline.reschedule(asyncio.get_running_loop().time() + 3 * DEADLINE_S)
+            for record in (await consumer.getmany(partition, timeout_ms=20)).get(partition, ()):
+                if record.value is None:
+                    values.pop(record.key, None)
+                else:
+                    values[record.key] = record.value
+    return values
+
+
+async def read_table(connection: Connection, partition: TopicPartition) -> dict[bytes, bytes]:
+    """The latest committed value of each key, read to the log's true end."""
+    end = (await end_offsets(connection, [partition]))[partition]
+    async with started(new_consumer(connection, max_partition_fetch_bytes=8 * 2**20)) as consumer:
+        consumer.assign([partition])
+        return await latest_values(consumer, partition, end)

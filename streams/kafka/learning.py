@@ -1,0 +1,79 @@
+"""The role of the transitions partition's owner. There is one partition, so Kafka elects one learner."""
+
+import asyncio
+import pickle
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from aiokafka import TopicPartition
+
+from agent.arrays import FormatError
+from streams.errors import InputError, ServiceError
+from streams.kafka import learner_host
+from streams.kafka.clients import Write
+from streams.kafka.feed import Chunk
+from streams.kafka.learner_host import LENGTH, Start
+from streams.kafka.metrics import Metrics
+
+
+class Learning:
+    # A transaction holds a policy for each window that these close.
+    most_records = 256
+
+    def __init__(self, start: Start, process: asyncio.subprocess.Process, metrics: Metrics) -> None:
+        assert process.stdin and process.stdout
+        self._calls, self._answers, self._metrics = process.stdin, process.stdout, metrics
+        self._process = process
+        self._turn = asyncio.Lock()
+        self.state = TopicPartition(start.connection.topic("learner-state"), 0)
+        self._calls.write(pickle.dumps(start))
+
+    @classmethod
+    @asynccontextmanager
+    async def running(cls, start: Start, metrics: Metrics) -> AsyncIterator["Learning"]:
+        pipe = asyncio.subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", learner_host.__name__, stdin=pipe, stdout=pipe, limit=2**24
+        )
+        try:
+            yield cls(start, process, metrics)
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+
+    async def watch(self) -> None:
+        raise ServiceError(f"the learner's process ended with status {await self._process.wait()}")
+
+    async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
+        restored: tuple[int, list[Write]] = await self._call("restore", records)
+        return restored
+
+    async def work(self, chunk: Chunk) -> list[Write]:
+        if not chunk.records:
+            return []
+        try:
+            updates, writes = await self._call("work", [(r.offset, r.value) for r in chunk.records])
+        except FormatError as error:
+            raise InputError(f"a record in {chunk.partition.topic} {error}") from error
+        for update in updates:
+            self._metrics.learned(update)
+        return list(writes)
+
+    async def _call(self, method: str, argument: Any) -> Any:
+        # Shielded: an answer left unread would be taken for the next call's.
+        result = await asyncio.shield(self._exchange(method, argument))
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    async def _exchange(self, method: str, argument: Any) -> Any:
+        async with self._turn:
+            try:
+                self._calls.write(pickle.dumps((method, argument)))
+                (size,) = LENGTH.unpack(await self._answers.readexactly(LENGTH.size))
+                return pickle.loads(await self._answers.readexactly(size))
+            except (EOFError, RuntimeError):
+                return ServiceError("the learner's process ended")

@@ -1,0 +1,124 @@
+"""The service from outside: sends events, and reads what comes back from then on."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from functools import cache
+from typing import Any
+
+import orjson
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.partitioner import murmur2
+
+from agent.checkpoint import Policy
+from streams import state
+from streams.errors import ServiceError
+from streams.events import Event
+from streams.kafka import clients, topics
+from streams.kafka.learner_host import PROGRESS
+from streams.kafka.settings import Connection, Topic
+
+
+class Link:
+    def __init__(
+        self,
+        connection: Connection,
+        partitions: int,
+        producer: AIOKafkaProducer,
+        consumer: AIOKafkaConsumer,
+    ) -> None:
+        self.connection, self._partitions = connection, partitions
+        self._producer, self._consumer = producer, consumer
+        # Where the learner has come to, as of the last `receive`.
+        self.watermark: int | None = None
+
+    async def send(self, events: Iterable[Event]) -> None:
+        """A zone's events go where Kafka's Java client would put them. A tick goes everywhere."""
+        topic, partitions = self.connection.topic("events"), self._partitions
+        writes: list[clients.Write] = []
+        for event in events:
+            raw = orjson.dumps(event, option=orjson.OPT_UTC_Z)
+            if event["type"] == "tick":
+                writes += [(topic, partition, None, raw) for partition in range(partitions)]
+            else:
+                key, hashed = _key(event["zone_id"])
+                writes.append((topic, hashed % partitions, key, raw))
+        async with asyncio.timeout(2 * clients.DEADLINE_S):
+            await clients.send(self._producer, writes)
+
+    async def receive(self) -> list[tuple[str, Any]]:
+        """Wait a moment for records, and return each with its topic's short name."""
+        received = []
+        for partition, records in (await self._consumer.getmany(timeout_ms=200)).items():
+            name = partition.topic.rpartition(".")[2]
+            for record in records:
+                if name != "policies":
+                    received.append((name, orjson.loads(record.value)))
+                elif record.key == PROGRESS:
+                    self.watermark = state.read(record.value)["watermark"]
+        return received
+
+    async def drain(self) -> list[tuple[str, Any]]:
+        """Receive all that has been written so far."""
+        received = []
+        ends = await clients.end_offsets(self.connection, list(self._consumer.assignment()))
+        for partition, end in ends.items():
+            while await self._consumer.position(partition) < end:
+                received += await self.receive()
+        return received
+
+
+@cache
+def _key(zone_id: str) -> tuple[bytes, int]:
+    return zone_id.encode(), murmur2(zone_id.encode()) & 0x7FFFFFFF
+
+
+async def holds_events(connection: Connection) -> bool:
+    partitions = _partitions(connection, "events", await topics.check(connection))
+    return any((await clients.end_offsets(connection, partitions)).values())
+
+
+async def await_workers(connection: Connection, patience_s: float) -> Policy:
+    """Wait until a worker is in the group, and return the surcharge policy that is published."""
+    deadline = asyncio.get_running_loop().time() + patience_s
+    policies = TopicPartition(connection.topic("policies"), 0)
+    async with clients.admin(connection) as admin:
+        while asyncio.get_running_loop().time() < deadline:
+            if await _has_members(admin, connection.prefix):
+                published = await clients.read_table(connection, policies)
+                if b"surcharge" in published:
+                    return Policy.from_bytes(published[b"surcharge"])
+            await asyncio.sleep(0.25)
+    raise ServiceError(
+        f"no worker came within {patience_s:g} s: run `zonetide worker --broker {connection.broker}"
+        f" --prefix {connection.prefix}`"
+    )
+
+
+async def _has_members(admin: Any, group: str) -> bool:
+    if group not in {name for name, *_ in await admin.list_consumer_groups()}:
+        return False
+    (description,) = await admin.describe_consumer_groups([group])
+    return bool(description.groups[0][5])
+
+
+def _partitions(connection: Connection, name: Topic, count: int) -> list[TopicPartition]:
+    return [TopicPartition(connection.topic(name), number) for number in range(count)]
+
+
+@asynccontextmanager
+async def connect(connection: Connection) -> AsyncIterator[Link]:
+    count = await topics.check(connection)
+    outputs = _partitions(connection, "surcharges", count) + _partitions(
+        connection, "dispatches", count
+    )
+    for name in ("updates", "dead-letters", "policies"):
+        outputs += _partitions(connection, name, 1)
+    async with (
+        clients.started(clients.new_producer(connection)) as producer,
+        clients.started(clients.new_consumer(connection)) as consumer,
+    ):
+        consumer.assign(outputs)
+        for partition, end in (await consumer.end_offsets(outputs)).items():
+            consumer.seek(partition, end)
+        yield Link(connection, count, producer, consumer)

@@ -1,0 +1,162 @@
+"""Exactly-once for one input partition.
+
+1. Start the partition's transactional producer. Its id never changes, so this fences the last
+   owner and aborts whatever that owner left open.
+2. Read the partition's state to the end of its log, and resume from the offset stored in it.
+3. For each chunk, commit one transaction with all that it led to, the new state included.
+
+After any failure, memory may be ahead of Kafka. It is dropped, and the steps start again.
+"""
+
+import asyncio
+import logging
+import time
+from typing import Protocol
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+from aiokafka.errors import IllegalOperation, KafkaError
+
+from agent.arrays import FormatError
+from streams.errors import InputError, ServiceError
+from streams.kafka import clients
+from streams.kafka.clients import Write
+from streams.kafka.feed import Chunk, Feed
+from streams.kafka.settings import Connection
+
+log = logging.getLogger("zonetide")
+
+_GIVE_UP_S = 120.0
+# Group offsets serve only tools that show lag, and cost two round trips.
+_OFFSETS_EVERY_S = 1.0
+
+
+class Role(Protocol):
+    """What an owner does with its partition."""
+
+    # Where the role's state is kept, and how many records it takes for one transaction.
+    state: TopicPartition
+    most_records: int
+
+    async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
+        """Start over from stored state. Return the offset to read from, and anything to write."""
+
+    async def work(self, chunk: Chunk) -> list[Write]: ...
+
+
+class Owner:
+    def __init__(
+        self, connection: Connection, partition: TopicPartition, feed: Feed, role: Role
+    ) -> None:
+        self._connection, self._partition, self._feed, self._role = (
+            connection,
+            partition,
+            feed,
+            role,
+        )
+        self._queue: list[Chunk] = []
+        self._arrived = asyncio.Event()
+        self._position: int | None = None
+        self._stopping = False
+        self._failing_since: float | None = None
+        self.ready = False
+        self.lag = 0
+
+    def offer(self, chunk: Chunk) -> None:
+        """Queue the chunk if it is the next one. Otherwise ask for the one that is."""
+        if self._position is None:
+            return
+        if chunk.start != self._position:
+            if chunk.start > self._position:
+                self._feed.cursors[self._partition] = self._position
+            return
+        self._position, self.lag = chunk.end, chunk.lag
+        self._queue.append(chunk)
+        if sum(len(queued.records) for queued in self._queue) >= self._role.most_records:
+            self._feed.held.add(self._partition)
+        self._arrived.set()
+
+    def finish(self) -> None:
+        """Make `run` return once the transaction under way is committed."""
+        self._stopping = True
+        self._arrived.set()
+
+    async def run(self) -> None:
+        topic, number = self._partition
+        while not self._stopping:
+            try:
+                producer = clients.new_producer(self._connection, f"{topic}.{number}")
+                async with clients.started(producer):
+                    await self._serve(producer)
+            # A fenced producer raises the last two.
+            except (KafkaError, OSError, IllegalOperation, AssertionError) as error:
+                self._failing_since = self._failing_since or time.monotonic()
+                if time.monotonic() - self._failing_since > _GIVE_UP_S:
+                    raise ServiceError(f"{topic}[{number}] keeps failing: {error!r}") from error
+                log.warning("%s[%d] restarts from its stored state: %r", topic, number, error)
+                await asyncio.sleep(1)
+
+    async def _serve(self, producer: AIOKafkaProducer) -> None:
+        role, commit = self._role, None
+        try:
+            records = await clients.read_table(self._connection, role.state)
+            try:
+                position, writes = await role.restore(records)
+            except FormatError as error:
+                raise InputError(
+                    f"a record in {role.state.topic}[{role.state.partition}] {error}"
+                ) from error
+            await self._commit(producer, writes, None)
+            self._position = self._feed.cursors[self._partition] = shown = position
+            self.ready, shown_at = True, 0.0
+            while chunk := await self._take():
+                # The next chunk is worked on while the last one's transaction commits.
+                writes, position = await role.work(chunk), chunk.end
+                offset = None
+                if position != shown and time.monotonic() - shown_at > _OFFSETS_EVERY_S:
+                    offset, shown, shown_at = position, position, time.monotonic()
+                if commit:
+                    await commit
+                commit = asyncio.create_task(self._commit(producer, writes, offset))
+            if commit:
+                await commit
+            await self._commit(producer, [], position)
+        finally:
+            self.ready, self._position, self._queue = False, None, []
+            self._feed.cursors.pop(self._partition, None)
+            self._feed.held.discard(self._partition)
+            if commit:
+                commit.cancel()
+                await asyncio.gather(commit, return_exceptions=True)
+
+    async def _take(self) -> Chunk | None:
+        """Wait for the next records, up to the role's limit. Return None when it is time to stop."""
+        while not (self._queue or self._stopping):
+            self._arrived.clear()
+            await self._arrived.wait()
+        if self._stopping:
+            return None
+        records = [record for chunk in self._queue for record in chunk.records]
+        whole = self._queue[-1]._replace(start=self._queue[0].start, records=records)
+        records, rest = records[: self._role.most_records], records[self._role.most_records :]
+        if len(rest) < self._role.most_records:
+            self._feed.held.discard(self._partition)
+        if not rest:
+            self._queue = []
+            return whole
+        self._queue = [whole._replace(start=rest[0].offset, records=rest)]
+        return whole._replace(end=rest[0].offset, records=records, lag=whole.lag + len(rest))
+
+    async def _commit(
+        self, producer: AIOKafkaProducer, writes: list[Write], offset: int | None
+    ) -> None:
+        if not writes and offset is None:
+            return
+        async with asyncio.timeout(clients.DEADLINE_S):
+            await producer.begin_transaction()
+            await clients.send(producer, writes)
+            if offset is not None:
+                offsets = {self._partition: offset}
+                await producer.send_offsets_to_transaction(offsets, self._connection.prefix)
+            await producer.commit_transaction()
+        if writes:
+            self._failing_since = None

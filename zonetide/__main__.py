@@ -1,0 +1,3 @@
+from zonetide.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module a command. Each imports only its options until it runs."""

@@ -1,0 +1,31 @@
+from pydantic import Field
+
+from simulator.logs.options import LogOptions
+from simulator.settings import FleetOptions, MarketOptions, Pace
+from streams.kafka.settings import Connection
+from streams.settings import Rewards, Service
+from zonetide.options import command_of
+from zonetide.settings import LogFiles, Printing
+
+
+class Scoring(Rewards):
+    seed: int = Field(0, ge=0, lt=2**63, description="Seeds the simulator's luck.")
+
+
+@command_of
+def command(
+    files: LogFiles,
+    connection: Connection,
+    pace: Pace,
+    printing: Printing,
+    reading: LogOptions,
+    fleet: FleetOptions,
+    market: MarketOptions,
+    scoring: Scoring,
+) -> None:
+    """It takes its tiers and window from the workers, and ends when all is answered and learned."""
+    from zonetide import inputs, playing, terminal
+
+    service = Service(**scoring.model_dump())
+    scenario, rejected = inputs.read(files, reading, service, market, fleet)
+    terminal.show(playing.over_kafka(scenario, connection, pace, rejected), printing.as_json)

@@ -1,0 +1,126 @@
+"""Makes commands from groups of options, each declared once for flags, variables and TOML."""
+
+import inspect
+import tomllib
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+import click
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from agent.settings import Options
+from streams.errors import InputError
+
+Group = TypeVar("Group", bound=Options)
+
+
+def command_of(run: Callable[..., None]) -> click.Command:
+    """Each of `run`'s parameters is annotated with a group, and receives it validated."""
+    groups = {name: hint for name, hint in get_type_hints(run).items() if name != "return"}
+    fields = {name: info for group in groups.values() for name, info in fields_of(group).items()}
+
+    def callback(config: Path | None, **flags: Any) -> None:
+        given = _from_file(config, fields) if config else {}
+        given |= {name: value for name, value in flags.items() if value is not None}
+        run(**{name: build(group, given) for name, group in groups.items()})
+
+    config = click.Option(
+        ["--config"],
+        type=Path,
+        metavar="FILE",
+        envvar="ZONETIDE_CONFIG",
+        help="A TOML file of options.",
+    )
+    params: list[click.Parameter] = [_option(name, info) for name, info in fields.items()]
+    return click.Command(
+        None, callback=callback, params=[*params, config], help=inspect.getdoc(run)
+    )
+
+
+def fields_of(group: type[Options]) -> dict[str, FieldInfo]:
+    return {info.alias or name: info for name, info in group.model_fields.items()}
+
+
+def build(group: type[Group], given: Mapping[str, Any]) -> Group:
+    """Validate the values in `given` that belong to `group`, or name the first that is wrong."""
+    fields = fields_of(group)
+    own = {name: given[name] for name in fields if name in given}
+    for name, value in own.items():
+        if isinstance(value, str) and get_origin(fields[name].annotation) is tuple:
+            own[name] = [item.strip() for item in value.split(",")]
+    try:
+        return group(**own)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            raise InputError(cause) from None
+        name = str(problem["loc"][0])
+        value = f" {given[name]}" if name in given else ""
+        raise InputError(f"{flag(name)}{value}: {cause[0].lower()}{cause[1:]}") from None
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _option(name: str, info: FieldInfo) -> click.Option:
+    shared: dict[str, Any] = {"default": None, "envvar": f"ZONETIDE_{name.upper()}"}
+    if info.annotation is bool:
+        names = f"{flag(name)}/{flag('no_' + name)}" if info.default else flag(name)
+        return click.Option([names, name], is_flag=True, help=info.description, **shared)
+    default = (
+        "" if info.is_required() or info.default in (None, ()) else f"  [{spell(info.default)}]"
+    )
+    meaning = f"{info.description}{default}"
+    return click.Option(
+        [flag(name), name], metavar=_metavar(info.annotation), help=meaning, **shared
+    )
+
+
+def spell(value: Any) -> str:
+    """A value as it is typed after its flag."""
+    if isinstance(value, tuple):
+        return ",".join(map(spell, value))
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _metavar(annotation: Any) -> str:
+    if get_origin(annotation) is Literal:
+        return "|".join(get_args(annotation))
+    if get_origin(annotation) is tuple:
+        return "A,B"
+    if get_args(annotation):
+        return _metavar(get_args(annotation)[0])
+    return {Path: "PATH", str: "TEXT"}.get(annotation, "N")
+
+
+def _from_file(path: Path, own: Mapping[str, FieldInfo]) -> dict[str, Any]:
+    """One file serves all commands, so a key is unknown only if none of them has it."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: is not UTF-8 TOML: {error}") from None
+    given = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    if len(given) < len(table):
+        raise InputError(f"{path}: names one option twice, in two spellings")
+    if strangers := given.keys() - own.keys():
+        known = all_options()
+        for name in sorted(strangers - known):
+            close = get_close_matches(name, known, 1)
+            hint = f"did you mean {close[0]}?" if close else "options stand at the top level"
+            raise InputError(f"{path}: {name!r} is not an option: {hint}")
+    return given
+
+
+def all_options() -> set[str]:
+    from zonetide.cli import COMMANDS
+
+    commands = [import_module(f"zonetide.commands.{name}").command for name in COMMANDS]
+    return {param.name for command in commands for param in command.params} - {"config"}
