@@ -1,7 +1,7 @@
 """Finished transitions, as columns with one row each."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,7 @@ _PADDED = {"cells": NONE, "next_cells": NONE, "log_probs": 0.0}
 
 
 def _like(batch: B, columns: list[Any]) -> B:
-    return cast(B, type(batch)(*columns))
+    return type(batch)(*columns)
 
 
 def take(batch: B, rows: NDArray[Any] | slice) -> B:

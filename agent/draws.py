@@ -15,7 +15,7 @@ def key_of(text: str) -> int:
 
 
 def mix(keys: Keys, salt: Keys | int) -> Keys:
-    """Derive new keys from `keys` and `salt`, with the SplitMix64 finaliser (Steele et al. 2014)."""
+    """Derive new keys from `keys` and `salt`, as SplitMix64 does (Steele et al. 2014)."""
     bits = keys + _GOLDEN * np.atleast_1d(np.asarray(salt, dtype=np.uint64))
     bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)

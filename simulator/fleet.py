@@ -51,8 +51,8 @@ class Fleet:
         trucks = (last - first).total_seconds() / 3600 / options.truck_every_hours * len(zone_ids)
         if trucks > MOST_TRUCKS:
             raise InputError(
-                f"--truck-every-hours: {trucks:,.0f} trucks from {first:%Y-%m-%d} to {last:%Y-%m-%d}"
-                f" is over the limit of {MOST_TRUCKS:,}"
+                f"--truck-every-hours: {trucks:,.0f} trucks from {first:%Y-%m-%d}"
+                f" to {last:%Y-%m-%d} is over the limit of {MOST_TRUCKS:,}"
             )
         # Each departure with the one after it, by window.
         self.timetable: list[tuple[datetime, datetime]] = []
@@ -82,7 +82,7 @@ class Fleet:
         return len(self._departures.get(window, ())) * len(self.capacities)
 
     def events(self, window: int) -> list[Event]:
-        """The arrivals and departures of `window`. A package goes before a truck of the same time."""
+        """The arrivals and departures of `window`. At one time, packages go before trucks."""
         events: list[Event] = []
         for _ in range(self._arrivals.get(window, 0)):
             moment, zone_id, package_id, priority, deadline, distance_km = next(self._rows)

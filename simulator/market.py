@@ -1,4 +1,4 @@
-"""Plays a slot log as a market: the log gives each zone's base demand and supply, and prices move both.
+"""Plays a slot log as a market: it gives each zone's demand and supply, and prices move both.
 
 Luck is a function of the seed, the zone and the window, so every policy meets the same draws.
 """

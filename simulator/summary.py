@@ -15,7 +15,7 @@ AGENT = "zonetide"
 
 @dataclass(frozen=True)
 class Summary:
-    """`slots` and `packages` count accepted rows, of which `repeats` were not the first of their kind."""
+    """`slots` and `packages` count accepted rows. `repeats` of them said nothing new."""
 
     slots: int
     packages: int
@@ -35,12 +35,10 @@ def summarise(scenario: Scenario, played: World, rejected: int = 0) -> Summary:
     if played.market:
         distinct += len(played.market.window)
         pricing[AGENT] = score_market(played.market)
-        for tier, fee in enumerate(scenario.service.tiers):
+        for name, rule in pricing_rules.simple_rules(played.market).items():
             market = scenario.new_market()
             assert market
-            pricing[f"always {fee:g}"] = score_market(
-                pricing_rules.play(market, pricing_rules.fixed(tier))
-            )
+            pricing[name] = score_market(pricing_rules.play(market, rule))
     if played.fleet:
         distinct += len(played.fleet.packages)
         dispatch[AGENT] = score_fleet(played.fleet)

@@ -73,7 +73,7 @@ class Backlog:
         return expired
 
     def grid(self, departure: float, interval_s: float) -> Grid:
-        """Count packages by level and slack, in time that follows the cells and not the packages."""
+        """Count packages by level and slack, in time that follows the number of cells."""
         edges = [departure + later * interval_s for later in _LATER_DEPARTURES]
         grid = Grid([0] * CELLS, {})
         for level, queue in enumerate(self._queues):

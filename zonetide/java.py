@@ -46,3 +46,10 @@ def kafka_classpath() -> str:
         return os.pathsep.join(map(str, jgo.build(f"{KAFKA}+{_LOGGING}").all_jars))
     except (OSError, RuntimeError) as error:
         raise ServiceError(f"could not download {KAFKA}: {error}") from error
+
+
+if __name__ == "__main__":
+    try:
+        find_java()
+    except ServiceError as missing:
+        raise SystemExit(missing) from None

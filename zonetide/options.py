@@ -18,27 +18,30 @@ from streams.errors import InputError
 Group = TypeVar("Group", bound=Options)
 
 
-def command_of(run: Callable[..., None]) -> click.Command:
-    """Each of `run`'s parameters is annotated with a group, and receives it validated."""
-    groups = {name: hint for name, hint in get_type_hints(run).items() if name != "return"}
-    fields = {name: info for group in groups.values() for name, info in fields_of(group).items()}
+class Command(click.Command):
+    """A decorator. Each of `run`'s parameters is annotated with a group, and gets it validated."""
 
-    def callback(config: Path | None, **flags: Any) -> None:
-        given = _from_file(config, fields) if config else {}
-        given |= {name: value for name, value in flags.items() if value is not None}
-        run(**{name: build(group, given) for name, group in groups.items()})
+    def __init__(self, run: Callable[..., None]) -> None:
+        hints = {name: hint for name, hint in get_type_hints(run).items() if name != "return"}
+        self.groups: list[type[Options]] = list(hints.values())
+        fields = {name: info for group in self.groups for name, info in fields_of(group).items()}
 
-    config = click.Option(
-        ["--config"],
-        type=Path,
-        metavar="FILE",
-        envvar="ZONETIDE_CONFIG",
-        help="A TOML file of options.",
-    )
-    params: list[click.Parameter] = [_option(name, info) for name, info in fields.items()]
-    return click.Command(
-        None, callback=callback, params=[*params, config], help=inspect.getdoc(run)
-    )
+        def callback(config: Path | None, **flags: Any) -> None:
+            given = _from_file(config, fields) if config else {}
+            given |= {name: value for name, value in flags.items() if value is not None}
+            run(**{name: build(group, given) for name, group in hints.items()})
+
+        params: list[click.Parameter] = [_option(name, info) for name, info in fields.items()]
+        params.append(
+            click.Option(
+                ["--config"],
+                type=Path,
+                metavar="PATH",
+                envvar="ZONETIDE_CONFIG",
+                help="A TOML file of options.",
+            )
+        )
+        super().__init__(None, callback=callback, params=params, help=inspect.getdoc(run))
 
 
 def fields_of(group: type[Options]) -> dict[str, FieldInfo]:
@@ -111,7 +114,7 @@ def _from_file(path: Path, own: Mapping[str, FieldInfo]) -> dict[str, Any]:
     if len(given) < len(table):
         raise InputError(f"{path}: names one option twice, in two spellings")
     if strangers := given.keys() - own.keys():
-        known = all_options()
+        known = {name for groups in command_groups().values() for g in groups for name in fields_of(g)}
         for name in sorted(strangers - known):
             close = get_close_matches(name, known, 1)
             hint = f"did you mean {close[0]}?" if close else "options stand at the top level"
@@ -119,8 +122,8 @@ def _from_file(path: Path, own: Mapping[str, FieldInfo]) -> dict[str, Any]:
     return given
 
 
-def all_options() -> set[str]:
+def command_groups() -> dict[str, list[type[Options]]]:
+    """The groups of options that each command takes."""
     from zonetide.cli import COMMANDS
 
-    commands = [import_module(f"zonetide.commands.{name}").command for name in COMMANDS]
-    return {param.name for command in commands for param in command.params} - {"config"}
+    return {name: import_module(f"zonetide.commands.{name}").command.groups for name in COMMANDS}

@@ -1,4 +1,4 @@
-"""The role of the transitions partition's owner. There is one partition, so Kafka elects one learner."""
+"""The role of the transitions topic's owner. It has one partition, so Kafka elects one learner."""
 
 import asyncio
 import pickle

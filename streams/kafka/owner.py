@@ -129,7 +129,7 @@ class Owner:
                 await asyncio.gather(commit, return_exceptions=True)
 
     async def _take(self) -> Chunk | None:
-        """Wait for the next records, up to the role's limit. Return None when it is time to stop."""
+        """Wait for the next records, up to the role's limit. None means stop."""
         while not (self._queue or self._stopping):
             self._arrived.clear()
             await self._arrived.wait()

@@ -58,8 +58,8 @@ def _check_counts(connection: Connection, counts: dict[Topic, int], partitions: 
         needed = partitions if _SHAPES[name].partitioned else 1
         if count != needed:
             raise InputError(
-                f"{connection.topic(name)} has {count} partitions and needs {needed}: a zone's state"
-                " stays with its partition, so another number takes another --prefix"
+                f"{connection.topic(name)} has {count} partitions and needs {needed}: a zone's"
+                " state stays with its partition, so another number takes another --prefix"
             )
 
 

@@ -4,7 +4,7 @@ from simulator.logs.options import LogOptions
 from simulator.settings import FleetOptions, MarketOptions
 from streams.errors import InputError
 from streams.settings import Service
-from zonetide.options import command_of
+from zonetide.options import Command
 from zonetide.settings import FirstPolicy, LogFiles, Printing
 
 
@@ -12,7 +12,7 @@ class Start(FirstPolicy):
     cold: bool = Field(False, description="Start from no training at all.")
 
 
-@command_of
+@Command
 def command(
     files: LogFiles,
     start: Start,

@@ -6,7 +6,7 @@ from pydantic import Field
 from agent.settings import Options
 from streams.errors import ServiceError
 from zonetide import local_kafka, processes
-from zonetide.options import command_of
+from zonetide.options import Command
 
 
 class Node(Options):
@@ -14,7 +14,7 @@ class Node(Options):
     data: Path = Field(Path("zonetide-kafka"), description="The folder that keeps the topics.")
 
 
-@command_of
+@Command
 def command(node: Node) -> None:
     """It stays in the foreground until Ctrl-C or SIGTERM. The first run downloads Kafka (45 MB)."""
     processes.treat_termination_as_interrupt()

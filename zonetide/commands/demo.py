@@ -12,20 +12,20 @@ from streams.errors import ServiceError
 from streams.kafka.settings import Connection
 from streams.settings import Service
 from zonetide import local_kafka, processes
-from zonetide.options import command_of
+from zonetide.options import Command
 
 _PARTITIONS = 2
+# Long enough that what still waits at the end hardly matters.
+_PACKAGE_DAYS = 100
 
 
 class Demo(Options):
     zones: int = Field(16, ge=1, le=10_000, description="Zones in the generated logs.")
-    days: int = Field(
-        4, ge=1, le=365, description="Days of slots. Packages get four times as many."
-    )
+    days: int = Field(4, ge=1, le=365, description="Days of slots. Packages always get 100.")
     seed: int = Field(1, ge=0, lt=2**63, description="Seeds the logs and the luck.")
 
 
-@command_of
+@Command
 def command(demo: Demo, market: MarketOptions) -> None:
     """It ends with the agent's results beside the simple rules', and leaves nothing behind."""
     from simulator import generate
@@ -36,7 +36,7 @@ def command(demo: Demo, market: MarketOptions) -> None:
     processes.treat_termination_as_interrupt()
     scenario = Scenario(
         generate.slot_log(SampleOptions(zones=demo.zones, days=demo.days), demo.seed),
-        generate.package_log(SampleOptions(zones=demo.zones, days=4 * demo.days), demo.seed),
+        generate.package_log(SampleOptions(zones=demo.zones, days=_PACKAGE_DAYS), demo.seed),
         Service(seed=demo.seed),
         market,
     )

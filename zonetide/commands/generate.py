@@ -6,7 +6,7 @@ from pydantic import Field
 
 from simulator.settings import SampleOptions
 from streams.errors import InputError
-from zonetide.options import command_of
+from zonetide.options import Command
 
 
 class Samples(SampleOptions):
@@ -16,7 +16,7 @@ class Samples(SampleOptions):
     seed: int = Field(0, ge=0, lt=2**63, description="The same seed gives the same logs.")
 
 
-@command_of
+@Command
 def command(samples: Samples) -> None:
     """They are slots.csv and packages.csv, or the same as Parquet."""
     from simulator import generate

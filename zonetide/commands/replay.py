@@ -4,7 +4,7 @@ from simulator.logs.options import LogOptions
 from simulator.settings import FleetOptions, MarketOptions, Pace
 from streams.kafka.settings import Connection
 from streams.settings import Rewards, Service
-from zonetide.options import command_of
+from zonetide.options import Command
 from zonetide.settings import LogFiles, Printing
 
 
@@ -12,7 +12,7 @@ class Scoring(Rewards):
     seed: int = Field(0, ge=0, lt=2**63, description="Seeds the simulator's luck.")
 
 
-@command_of
+@Command
 def command(
     files: LogFiles,
     connection: Connection,

@@ -3,7 +3,7 @@ from pydantic import Field
 
 from agent.settings import Options
 from streams.kafka.settings import Connection
-from zonetide.options import command_of
+from zonetide.options import Command
 
 
 class Partitions(Options):
@@ -15,7 +15,7 @@ class Partitions(Options):
     )
 
 
-@command_of
+@Command
 def command(connection: Connection, size: Partitions) -> None:
     """It is safe to repeat."""
     from streams.kafka import topics

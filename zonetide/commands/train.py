@@ -7,7 +7,7 @@ from agent.settings import Options
 from simulator.logs.options import LogOptions
 from simulator.settings import FleetOptions, MarketOptions
 from streams.settings import Service
-from zonetide.options import command_of
+from zonetide.options import Command
 from zonetide.settings import LogFiles
 
 
@@ -22,7 +22,7 @@ class Training(Options):
     )
 
 
-@command_of
+@Command
 def command(
     files: LogFiles,
     training: Training,

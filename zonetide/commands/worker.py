@@ -1,10 +1,10 @@
 from streams.kafka.settings import Connection, Web
 from streams.settings import Service
-from zonetide.options import command_of
+from zonetide.options import Command
 from zonetide.settings import FirstPolicy
 
 
-@command_of
+@Command
 def command(connection: Connection, address: Web, first: FirstPolicy, service: Service) -> None:
     """It resumes the published policy, else takes --policy, else the packaged one. Start it again,
     with another --web-port, to add a worker.

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: install java demo test lint bench docs policy
+
+install: $(VENV)/installed
+
+# uv installs torch several times faster than pip.
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "zonetide needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# As root on Debian or Ubuntu this installs Java. Elsewhere it names the command that does.
+java: install
+	@$(BIN)/python -m zonetide.java 2>/dev/null || { \
+		[ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
+			&& apt-get update -qq && apt-get install -qq -y default-jre-headless; \
+		$(BIN)/python -m zonetide.java; }
+
+demo: java
+	$(BIN)/zonetide demo
+
+test: java
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: java
+	$(BIN)/python -m benchmarks.throughput
+
+docs: install
+	$(BIN)/python -m docs.options
+
+# Rebuilds the policy that the package ships.
+policy: install
+	$(BIN)/zonetide train --seed 0 --out zonetide/pretrained.safetensors
