@@ -14,9 +14,17 @@ def page() -> str:
     for command, groups in command_groups().items():
         for name, info in (item for group in groups for item in fields_of(group).items()):
             option = flag(f"no_{name}" if info.default is True else name)
-            unset = isinstance(info.default, bool) or info.default in (None, ()) or info.is_required()
-            meaning = f"Do not {info.description[0].lower()}{info.description[1:]}" if info.default is True else info.description
-            takers[f"| `{option}` | {'' if unset else spell(info.default)} | {meaning} |"].append(command)
+            unset = (
+                isinstance(info.default, bool) or info.default in (None, ()) or info.is_required()
+            )
+            meaning = (
+                f"Do not {info.description[0].lower()}{info.description[1:]}"
+                if info.default is True
+                else info.description
+            )
+            takers[f"| `{option}` | {'' if unset else spell(info.default)} | {meaning} |"].append(
+                command
+            )
     tables = defaultdict(list)
     for row, commands in takers.items():
         tables[tuple(commands)].append(row)

@@ -17,6 +17,8 @@ FAR_S = 7 * 86_400
 # Without ticks, a window stays open this long past its end, for events out of order.
 GRACE_S = 30
 IDLE_AFTER_S = 3.0
+# A partition that wakes stands still this long, while others that were idle report their events.
+WAKING_S = 2.0
 # A voter that stays silent while the others move on this often, twice over, loses its vote.
 _ROUND_STEPS = 3
 
@@ -55,12 +57,19 @@ class PartitionClock:
         self._ticks_govern_until = 0.0
         self._heard_at: float | None = None
         self._marked: tuple[int | None, Status] | None = None
+        self._asleep = False
+        self._awake_at = 0.0
+        self._woke_in: int | None = None
 
     def state(self) -> list[Any]:
         return [self._time, self._zones, self._tick, self._ticks_govern_until]
 
     def restore(self, state: list[Any]) -> None:
         self._time, self._zones, self._tick, self._ticks_govern_until = state
+        self._asleep, self._woke_in = (
+            True,
+            self.window_of(self.time - GRACE_S) if self.time else None,
+        )
 
     def window_of(self, moment: float) -> int:
         return int(moment // self._window_s) * self._window_s
@@ -76,6 +85,8 @@ class PartitionClock:
     def heard(self, now: float) -> None:
         """Some events have been read, and their zones' times are in `votes.recent`."""
         self._heard_at = now
+        if self._asleep:
+            self._asleep, self._awake_at = False, now + WAKING_S
         times = sorted(self.votes.count().values())
         if times:
             believed = times[(len(times) - 1) // 2] + SKEW_S
@@ -94,6 +105,10 @@ class PartitionClock:
             status, window = "ticked", self.window_of(self._tick)
         elif self.time:
             window = self.window_of(self.time + (silent_s if status == "idle" else 0) - GRACE_S)
+        if status == "idle":
+            self._asleep, self._woke_in = True, window
+        elif now < self._awake_at:
+            status, window = "behind" if self._woke_in is None else "live", self._woke_in
         if not caught_up:
             status = "behind"
         if self._marked == (window, status):

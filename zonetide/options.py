@@ -114,7 +114,9 @@ def _from_file(path: Path, own: Mapping[str, FieldInfo]) -> dict[str, Any]:
     if len(given) < len(table):
         raise InputError(f"{path}: names one option twice, in two spellings")
     if strangers := given.keys() - own.keys():
-        known = {name for groups in command_groups().values() for g in groups for name in fields_of(g)}
+        known = {
+            name for groups in command_groups().values() for g in groups for name in fields_of(g)
+        }
         for name in sorted(strangers - known):
             close = get_close_matches(name, known, 1)
             hint = f"did you mean {close[0]}?" if close else "options stand at the top level"

@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.errors import KafkaError
 from aiokafka.partitioner import murmur2
 
 from agent.checkpoint import Policy
@@ -96,9 +97,13 @@ async def await_workers(connection: Connection, patience_s: float) -> Policy:
 
 
 async def _has_members(admin: Any, group: str) -> bool:
-    if group not in {name for name, *_ in await admin.list_consumer_groups()}:
-        return False
-    (description,) = await admin.describe_consumer_groups([group])
+    try:
+        (description,) = await admin.describe_consumer_groups([group])
+    except KafkaError as error:
+        # A new broker is still loading its groups.
+        if error.retriable:
+            return False
+        raise
     return bool(description.groups[0][5])
 
 

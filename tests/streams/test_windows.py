@@ -85,6 +85,16 @@ def test_one_wrong_clock_does_not_move_the_other_zones_windows(home, shift):
     assert sum(size for _, size in cluster.batches) >= 23
 
 
+def test_a_burst_after_silence_waits_for_the_partitions_that_are_slower_to_report():
+    cluster = Cluster(2)
+    cluster.wait(0)
+    cluster.wait(5)
+    for partition, zone in enumerate("AB"):
+        cluster.send(partition, *window(0, zone), *window(1, zone), tick(30))
+    cluster.wait(2.5)
+    assert cluster.batches == [("18:00", 2), ("18:15", 2)]
+
+
 def test_a_late_transition_joins_the_open_window():
     cluster = Cluster(1)
     cluster.send(0, slot(0, "late"), *window(0, "A"), tick(30))
@@ -96,6 +106,7 @@ def test_a_restart_of_both_halves_leads_to_the_same_weights():
     def run(restart):
         cluster, table = Cluster(1), {}
         for number in range(20):
+            cluster.wait(2.5)
             cluster.send(0, *window(number, "A"), slot(15 * number, "B"))
             if number == restart:
                 stored = type(WARM).from_bytes(cluster.learner.checkpoint.to_bytes())
