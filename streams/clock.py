@@ -108,7 +108,7 @@ class PartitionClock:
         if status == "idle":
             self._asleep, self._woke_in = True, window
         elif now < self._awake_at:
-            status, window = "behind" if self._woke_in is None else "live", self._woke_in
+            status, window = "live", self._woke_in
         if not caught_up:
             status = "behind"
         if self._marked == (window, status):
@@ -141,7 +141,7 @@ class Watermark:
             self._votes.recent[mark.partition] = mark.window
             self._votes.step(int(max(self._votes.count().values())))
         timed = sorted((m.window, m) for m in self.marks.values() if m.window is not None)
-        unread = any(m.window is None and m.status == "behind" for m in self.marks.values())
+        unread = any(m.window is None and m.status != "idle" for m in self.marks.values())
         if len(self.marks) < self._partitions or unread or not timed:
             return
         voters = self._votes.count()

@@ -27,7 +27,7 @@ def zonetide(*arguments, status=0, env=None, cwd=None):
     return done
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "timed out"
