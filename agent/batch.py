@@ -34,6 +34,8 @@ class DispatchBatch(NamedTuple):
     capacity: Ints
     cells: Ints
     log_probs: Floats
+    # What the baseline rule would have loaded, where the reward is sparse.
+    baseline: Ints
     next_time: Floats
     next_counts: Ints
     next_rates: Floats
@@ -46,7 +48,7 @@ B = TypeVar("B", bound=Batch)
 BATCH_OF: dict[Task, type[Batch]] = {"surcharge": SurchargeBatch, "dispatch": DispatchBatch}
 
 # Columns that are as wide as the longest selection, with their padding.
-_PADDED = {"cells": NONE, "next_cells": NONE, "log_probs": 0.0}
+_PADDED = {"cells": NONE, "baseline": NONE, "next_cells": NONE, "log_probs": 0.0}
 
 
 def _like(batch: B, columns: list[Any]) -> B:
@@ -62,11 +64,16 @@ def join(batches: Sequence[B]) -> B:
     columns = []
     for name, pieces in zip(batches[0]._fields, zip(*batches, strict=True), strict=True):
         if name in _PADDED:
-            columns.append(pad([row for piece in pieces for row in piece], _PADDED[name]))
-        else:
-            columns.append(np.concatenate(pieces))
+            width = max(piece.shape[1] for piece in pieces)
+            pieces = tuple(_widen(piece, width, _PADDED[name]) for piece in pieces)
+        columns.append(np.concatenate(pieces))
     whole = _like(batches[0], columns)
     return take(whole, np.lexsort((whole.time, whole.zone)))
+
+
+def _widen(column: NDArray[Any], width: int, fill: float) -> NDArray[Any]:
+    missing = width - column.shape[1]
+    return np.pad(column, ((0, 0), (0, missing)), constant_values=fill) if missing else column
 
 
 def pad(rows: Sequence[Any], fill: float) -> NDArray[Any]:

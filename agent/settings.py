@@ -1,8 +1,11 @@
 """What a learner can be told."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+Algorithm = Literal["ppo", "a2c", "vpg", "trpo", "sac"]
 
 
 class Options(BaseModel):
@@ -26,4 +29,16 @@ class Learning(Options):
     gamma: float = Field(0.9, ge=0, lt=1, description="GAE's discount from truck to truck.")
     gae_lambda: float = Field(0.95, ge=0, le=1, description="GAE's lambda.")
     entropy: float = Field(0.02, ge=0, description="The entropy bonus that goes with GAE.")
+    dispatch_reward: Literal["dense", "sparse"] = Field(
+        "dense",
+        description="Learn from what a load is worth, or only from +1, 0 or -1 against --baseline.",
+    )
     seed: int = Field(0, ge=0, lt=2**63, description="Seeds every random draw.")
+
+    @model_validator(mode="after")
+    def _sparse_has_a_horizon(self) -> Self:
+        if self.dispatch_reward == "sparse" and self.advantage == "gae":
+            raise ValueError(
+                "--dispatch-reward sparse needs --advantage all-actions, for its horizon"
+            )
+        return self

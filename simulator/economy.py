@@ -13,6 +13,7 @@ from streams.settings import Rewards
 # Luck takes one of these equally likely values, so that an expectation is an exact, short sum.
 _QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 7) for step in range(7)])
 LUCK: Floats = _QUANTILES / _QUANTILES.std()
+_BLOCK = 256
 
 
 class Trade(NamedTuple):
@@ -62,13 +63,11 @@ def expected_rewards(
     market: MarketOptions, rewards: Rewards, pending: Floats, online: Floats, fees: Floats
 ) -> Floats:
     """The exact mean reward of each fee in each zone, as [zones, fees]."""
-    outcomes = trade(
-        market,
-        pending[:, None, None, None],
-        online[:, None, None, None],
-        fees[:, None, None],
-        LUCK[:, None],
-        LUCK,
-    )
-    mean: Floats = outcomes.reward(rewards).mean(axis=(2, 3))
-    return mean
+    # Orders and riders are whole numbers, so a long log holds few distinct pairs of them.
+    pairs, pair = np.unique(pending + 1j * online, return_inverse=True)
+    means = np.empty((len(pairs), len(fees)))
+    for start in range(0, len(pairs), _BLOCK):
+        block = pairs[start : start + _BLOCK, None, None, None]
+        outcomes = trade(market, block.real, block.imag, fees[:, None, None], LUCK[:, None], LUCK)
+        means[start : start + _BLOCK] = outcomes.reward(rewards).mean(axis=(2, 3))
+    return means[pair]

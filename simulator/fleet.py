@@ -78,6 +78,10 @@ class Fleet:
     def _window_of(self, moment: datetime) -> int:
         return int(moment.timestamp() // self.service.window_s) * self.service.window_s
 
+    @property
+    def days(self) -> float:
+        return len(self.timetable) * self.options.truck_every_hours / 24
+
     def trucks_in(self, window: int) -> int:
         return len(self._departures.get(window, ())) * len(self.capacities)
 

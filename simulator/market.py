@@ -4,7 +4,6 @@ Luck is a function of the seed, the zone and the window, so every policy meets t
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import numpy as np
@@ -92,20 +91,24 @@ class Market:
         options = self.options_at(int(self.window[rows.start]))
         return economy.trade(options, pending, online, self.fee[rows], *luck)
 
-    def regimes(self, most_rows: int) -> Iterator[tuple[slice, MarketOptions]]:
-        """Cut the rows into runs that each lie on one side of the market's change."""
-        change = int(np.searchsorted(self.window, self._changes_at))
-        for low, high in ((0, change), (change, len(self.window))):
-            for start in range(low, high, most_rows):
-                yield (
-                    slice(start, min(start + most_rows, high)),
-                    self.options_at(self.window[start]),
-                )
-
     def history(self) -> Trade:
         """What happened in every row, once all are settled."""
-        parts = [self._trade(rows) for rows, _ in self.regimes(1_000_000)]
-        return Trade(*map(np.concatenate, zip(*parts, strict=True)))
+        change = int(np.searchsorted(self.window, self._changes_at))
+        sides = [
+            rows
+            for rows in (slice(0, change), slice(change, len(self.window)))
+            if rows.stop > rows.start
+        ]
+        return Trade(*map(np.concatenate, zip(*map(self._trade, sides), strict=True)))
+
+    def expected_rewards(self, rows: Ints) -> Floats:
+        """The exact mean reward of every tier in the conditions of `rows`, as [rows, tiers]."""
+        fees = np.array(self.service.tiers)
+        expected, changed = np.empty((len(rows), len(fees))), self.window[rows] >= self._changes_at
+        for options, side in ((self.options, ~changed), (self._changed, changed)):
+            pending, online = self.conditions[rows[side], :2].T
+            expected[side] = economy.expected_rewards(options, self.service, pending, online, fees)
+        return expected
 
     def delays(self, window: int) -> Ints:
         """After how many windows each outcome of `window` is reported, or zero for never."""

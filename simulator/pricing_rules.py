@@ -20,6 +20,20 @@ def fixed(tier: int) -> PricingRule:
     return lambda _, conditions: np.full(len(conditions), tier)
 
 
+def oracle(market: Market) -> PricingRule:
+    """The tier with the best expected reward in this window, by the market's true figures."""
+    fees = np.array(market.service.tiers)
+
+    def rule(window: int, conditions: Floats) -> Ints:
+        pending, online = conditions[:, :2].T
+        options = market.options_at(window)
+        expected = economy.expected_rewards(options, market.service, pending, online, fees)
+        best: Ints = expected.argmax(axis=1)
+        return best
+
+    return rule
+
+
 def tuned_threshold(market: Market) -> PricingRule:
     """The best ladder of tiers against orders per rider, for the conditions that `market` has met.
 
@@ -27,9 +41,8 @@ def tuned_threshold(market: Market) -> PricingRule:
     """
     sample = np.random.default_rng(0).permutation(len(market.window))[:_MOST_TUNING_ROWS]
     conditions, fees = market.conditions[sample], np.array(market.service.tiers)
-    pending, online = conditions[:, :2].T
     earned = np.zeros((len(_STEPS) + 1, len(fees)))
-    expected = economy.expected_rewards(market.options, market.service, pending, online, fees)
+    expected = market.expected_rewards(sample)
     np.add.at(earned, _step(conditions), expected)
     # The most that the steps so far can earn, if the last of them charges this tier.
     for step in range(1, len(earned)):

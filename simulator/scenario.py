@@ -1,10 +1,11 @@
 """Logs with the assumptions to play them under. One scenario gives any number of equal worlds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from simulator.fit import Fit, fit_market
 from simulator.fleet import Fleet
 from simulator.market import Market
 from simulator.settings import FleetOptions, MarketOptions
@@ -22,6 +23,14 @@ class Scenario:
     timezone: str = "UTC"
     # By zone, where trucks differ.
     capacities: Mapping[str, int] | None = None
+    fit: Fit | None = None
+
+    def fitted(self, slots: pl.DataFrame | None = None) -> "Scenario":
+        """This scenario with its market fitted to its slots, or to the given part of them."""
+        if self.slots is None:
+            return self
+        fit = fit_market(self.slots if slots is None else slots, self.market)
+        return replace(self, market=fit.market, fit=fit)
 
     def new_market(self) -> Market | None:
         return None if self.slots is None else Market(self.slots, self.market, self.service)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.arrays import Floats
-from simulator import economy
 from simulator.fleet import Fleet
 from simulator.market import Market
 
@@ -47,18 +46,15 @@ def score_market(market: Market) -> PricingScore:
 
 def regrets(market: Market) -> Floats:
     """For each slot, the expected reward given up against the best tier in the same conditions."""
-    fees, lost = np.array(market.service.tiers), []
-    for rows, options in market.regimes(512):
-        pending, online = market.conditions[rows, :2].T
-        expected = economy.expected_rewards(options, market.service, pending, online, fees)
-        charged = np.searchsorted(fees, market.fee[rows])
-        lost.append(expected.max(axis=1) - expected[np.arange(len(charged)), charged])
-    return np.concatenate(lost)
+    rows = np.arange(len(market.fee))
+    expected = market.expected_rewards(rows)
+    charged = np.searchsorted(market.service.tiers, market.fee)
+    lost: Floats = expected.max(axis=1) - expected[rows, charged]
+    return lost
 
 
 def score_fleet(fleet: Fleet) -> DispatchScore:
     _, loaded, expired, rewards = zip(*fleet.legs(), strict=True)
-    days = len(rewards) * fleet.options.truck_every_hours / 24
     return DispatchScore(
         arrived=len(fleet.packages),
         loaded=sum(loaded),
@@ -68,5 +64,5 @@ def score_fleet(fleet: Fleet) -> DispatchScore:
         waiting=len(fleet.waiting),
         on_time_rate=round(sum(loaded) / max(1, sum(loaded) + sum(expired)), 4),
         reward=round(sum(rewards), 2),
-        reward_per_day=round(sum(rewards) / days, 2),
+        reward_per_day=round(sum(rewards) / fleet.days, 2),
     )

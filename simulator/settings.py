@@ -1,8 +1,8 @@
 """The simulator's assumptions. Each field is an option, a variable and a TOML key."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from agent.settings import Options
 from streams import limits
@@ -86,3 +86,44 @@ class Pace(Options):
     )
     timeout: float = Field(60, gt=0, description="Seconds to wait for workers, or for an answer.")
     append: bool = Field(False, description="Play into a prefix that already holds events.")
+
+
+Contender = Literal[
+    "zonetide",
+    "ppo",
+    "ppo-gae",
+    "a2c",
+    "a2c-gae",
+    "vpg",
+    "trpo",
+    "trpo-gae",
+    "sac",
+    "ppo-sparse",
+    "a2c-sparse",
+    "trpo-sparse",
+    "sac-sparse",
+]
+
+
+class Contest(Options):
+    """Who is compared, and on what."""
+
+    learners: tuple[Contender, ...] = Field(
+        ("zonetide", "ppo", "a2c", "vpg", "trpo", "sac", "ppo-sparse"),
+        description="`zonetide` is the worker's PPO with its warm start. The others start cold. "
+        "ppo, a2c and trpo take -gae. Those and sac take -sparse, for dispatch.",
+    )
+    seeds: int = Field(3, ge=1, le=1000, description="Times to play, each with new luck.")
+    responses: tuple[Annotated[float, Field(ge=0)], ...] | None = Field(
+        None, description="Price responses to try beside the market's. Default: 4/9 and 8/3 of it."
+    )
+    held_out: float = Field(
+        0.25, gt=0, lt=1, description="The last share of the days, for scoring."
+    )
+    passes: int = Field(1, ge=1, le=1000, description="Times to train on the earlier days.")
+    task: Literal["both", "surcharge", "dispatch"] = Field("both", description="What to compare.")
+
+    @field_validator("learners")
+    @classmethod
+    def _once_each(cls, learners: tuple[Contender, ...]) -> tuple[Contender, ...]:
+        return tuple(dict.fromkeys(learners))

@@ -8,6 +8,7 @@ import polars as pl
 
 from agent.batch import TASKS
 from agent.checkpoint import Checkpoint
+from agent.settings import Algorithm
 from simulator import backtest, generate
 from simulator.scenario import Scenario
 from simulator.settings import FleetOptions, SampleOptions
@@ -44,11 +45,14 @@ def lessons(scenario: Scenario, passes: int | None, fill: bool) -> list[Scenario
 
 
 def train(
-    planned: list[Scenario], start: Checkpoint, progress: backtest.Progress | None = None
+    planned: list[Scenario],
+    start: Checkpoint,
+    algorithm: Algorithm = "ppo",
+    progress: backtest.Progress | None = None,
 ) -> Checkpoint:
     checkpoint = start
     for lesson in planned:
-        engine = Engine(lesson.service, checkpoint)
+        engine = Engine(lesson.service, checkpoint, None, algorithm)
         backtest.run(lesson.new_world(), engine, progress)
         checkpoint = engine.learner.checkpoint
     return replace(checkpoint, versions=dict.fromkeys(TASKS, 0))

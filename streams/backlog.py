@@ -27,6 +27,8 @@ class Grid(NamedTuple):
 
     counts: list[int]
     starts: dict[int, int]
+    # The earliest deadline of each column after the first.
+    edges: list[float]
 
 
 class Backlog:
@@ -75,7 +77,7 @@ class Backlog:
     def grid(self, departure: float, interval_s: float) -> Grid:
         """Count packages by level and slack, in time that follows the number of cells."""
         edges = [departure + later * interval_s for later in _LATER_DEPARTURES]
-        grid = Grid([0] * CELLS, {})
+        grid = Grid([0] * CELLS, {}, edges)
         for level, queue in enumerate(self._queues):
             start = 0
             while start < len(queue):
@@ -89,6 +91,9 @@ class Backlog:
                 grid.starts[level * SLACKS + slack] = start
                 start = end
         return grid
+
+    def cell_of(self, grid: Grid, parcel: Parcel) -> int:
+        return self.level(parcel) * SLACKS + bisect_right(grid.edges, parcel.deadline)
 
     def parcels_at(self, grid: Grid, cells: Iterable[int]) -> list[Parcel]:
         """The packages that a sequence of draws from `grid` stands for."""

@@ -43,6 +43,7 @@ class Trip(NamedTuple):
     capacity: int
     cells: list[int]
     log_probs: list[float]
+    baseline: list[int]
 
 
 class Depot:

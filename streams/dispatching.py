@@ -19,7 +19,7 @@ from streams.backlog import Grid, Parcel
 from streams.depot import Depot, Trip
 from streams.events import Package, PackageStatus, Refused, Truck
 from streams.outputs import Output, id_time, rfc3339
-from streams.rules import Departure, LoadingRule
+from streams.rules import LOADING_RULES, Departure, LoadingRule
 from streams.settings import Service
 from streams.state import Change
 
@@ -41,6 +41,8 @@ class Dispatching:
     def __init__(self, service: Service, rule: LoadingRule | None = None) -> None:
         self._service = service
         self._rule = rule
+        sparse = service.dispatch_reward == "sparse" and service.learn
+        self._baseline = LOADING_RULES[service.baseline] if sparse else None
         self.depots: dict[str, Depot] = {}
         self._changed: set[Depot] = set()
         self._loading: dict[str, _Loading] = {}
@@ -97,7 +99,7 @@ class Dispatching:
     def _load(self, wave: list[_Loading], policy: Policy, output: Output) -> None:
         counts = _grids([loading.grid.counts for loading in wave])
         capacity = np.array([loading.departure.capacity for loading in wave])
-        rates = _arrival_rates([loading.depot for loading in wave])
+        rates = arrival_rates([loading.depot for loading in wave])
         keys = [
             draws.key_of(f"{depot.id}\0{truck_id}\0{departure.time!r}")
             for depot, truck_id, departure, *_ in wave
@@ -118,8 +120,16 @@ class Dispatching:
             else:
                 cells, acting = [], []
                 parcels = self._rule(list(depot.backlog), departure)
+            theirs = self._baseline(list(depot.backlog), departure) if self._baseline else []
+            baseline = [depot.backlog.cell_of(grid, parcel) for parcel in theirs]
             trip = Trip(
-                departure.time, grid.counts, flat_rates[row], departure.capacity, cells, acting
+                departure.time,
+                grid.counts,
+                flat_rates[row],
+                departure.capacity,
+                cells,
+                acting,
+                baseline,
             )
             if depot.trip and self._rule is None:
                 self._finished.append((depot.key, depot.reward, depot.trip, trip))
@@ -146,8 +156,8 @@ class Dispatching:
             return None
         zones, rewards, trips, next_trips = zip(*self._finished, strict=True)
         self._finished = []
-        time, counts, rates, capacity, cells, log_probs = zip(*trips, strict=True)
-        next_time, next_counts, next_rates, next_capacity, next_cells, _ = zip(
+        time, counts, rates, capacity, cells, log_probs, baseline = zip(*trips, strict=True)
+        next_time, next_counts, next_rates, next_capacity, next_cells, *_ = zip(
             *next_trips, strict=True
         )
         batch = DispatchBatch(
@@ -159,6 +169,7 @@ class Dispatching:
             capacity=np.array(capacity),
             cells=pad(cells, NONE),
             log_probs=pad(log_probs, 0.0),
+            baseline=pad(baseline, NONE),
             next_time=np.array(next_time),
             next_counts=_grids(next_counts),
             next_rates=np.reshape(next_rates, (len(zones), LEVELS, -1)),
@@ -181,7 +192,7 @@ def _grids(counts: Any) -> Ints:
     return np.array(counts, dtype=np.int64).reshape(-1, LEVELS, SLACKS)
 
 
-def _arrival_rates(depots: list[Depot]) -> Floats:
+def arrival_rates(depots: list[Depot]) -> Floats:
     """Each depot's mean arrivals per departure, this one included, as [depots, LEVELS, paces]."""
     earlier = [depot.trip.rates if depot.trip else _NO_RATES for depot in depots]
     rates = np.reshape(earlier, (len(depots), LEVELS, -1))

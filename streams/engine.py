@@ -5,6 +5,7 @@ from itertools import count
 
 from agent.batch import TASKS
 from agent.checkpoint import Checkpoint
+from agent.settings import Algorithm
 from streams.actor import Actor
 from streams.events import Event
 from streams.learner import Learner
@@ -15,10 +16,14 @@ from streams.settings import Service
 
 class Engine:
     def __init__(
-        self, service: Service, checkpoint: Checkpoint, rule: LoadingRule | None = None
+        self,
+        service: Service,
+        checkpoint: Checkpoint,
+        rule: LoadingRule | None = None,
+        algorithm: Algorithm = "ppo",
     ) -> None:
         self.actor = Actor(service, 0, rule)
-        self.learner = Learner(service, checkpoint, partitions=1)
+        self.learner = Learner(service, checkpoint, 1, algorithm)
         self.policies = {task: checkpoint.policy(task) for task in TASKS}
         self._offsets = count()
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agent.batch import TASKS, Batch, Task, join
 from agent.checkpoint import Checkpoint, Policy
+from agent.settings import Algorithm
 from streams.outputs import Update, rfc3339
 from streams.settings import Service
 from streams.transitions import Entry
@@ -19,31 +20,35 @@ class Lesson(NamedTuple):
 class Learner:
     """With learning off, windows still close and their batches are dropped."""
 
-    def __init__(self, service: Service, checkpoint: Checkpoint, partitions: int) -> None:
-        self._service = service
+    def __init__(
+        self, service: Service, start: Checkpoint, partitions: int, algorithm: Algorithm = "ppo"
+    ) -> None:
+        self._service, self._start = service, start
+        self._versions = dict(start.versions)
         self.windows = Windows(service.window_s, partitions)
-        self.checkpoint = replace(
-            checkpoint, versions=dict(checkpoint.versions), states=dict(checkpoint.states)
-        )
-        self._optimisers = {}
+        self._learners = {}
         if service.learn:
             # torch takes seconds to import, and only learning needs it.
-            import torch
+            from agent.learners.build import build
 
-            from agent.ppo import Ppo
-
-            # These networks are too small to gain from threads, and one thread repeats exactly.
-            torch.set_num_threads(1)
             for task in TASKS:
-                self._optimisers[task] = optimiser = Ppo(task, service.tiers, service)
-                optimiser.load(checkpoint.states[task])
-                self.checkpoint.states[task] = checkpoint.states[task] | optimiser.state
+                self._learners[task] = build(algorithm, task, service.tiers, service)
+                self._learners[task].load(start.states[task])
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        """A view that the next update changes. A task that has not learned is as it started."""
+        states = dict(self._start.states)
+        for task, learner in self._learners.items():
+            if self._versions[task] != self._start.versions[task]:
+                states[task] = learner.state()
+        return replace(self._start, versions=dict(self._versions), states=states)
 
     def receive(self, offset: int, entry: Entry) -> list[Lesson]:
         """Take the next entry of the log, and learn from each window that it closes."""
         lessons = []
         for window, parts in self.windows.receive(offset, entry):
-            for task in self._optimisers:
+            for task in self._learners:
                 batches = [
                     part.batch
                     for part in parts
@@ -55,8 +60,8 @@ class Learner:
         return lessons
 
     def _learn(self, task: Task, window: int, batch: Batch) -> Lesson:
-        statistics = self._optimisers[task].update(batch)
-        versions = self.checkpoint.versions
+        statistics = self._learners[task].update(batch)
+        versions = self._versions
         if statistics.epochs:
             versions[task] = max(versions.values()) + 1
         update: Update = {

@@ -1,7 +1,7 @@
 """What the engine can be told. Each field is an option, a variable and a TOML key."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -36,6 +36,9 @@ class Service(Rewards, Learning):
     )
     explore: float = Field(
         0.001, ge=0.0001, le=1, description="Share of prices drawn evenly from all tiers."
+    )
+    baseline: Literal["first-in-first-out", "earliest-deadline", "priority", "planner"] = Field(
+        "priority", description="The loading rule that a sparse reward is taken against."
     )
     learn: bool = Field(True, description="Update the policy as each window closes.")
 

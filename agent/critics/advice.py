@@ -9,8 +9,8 @@ from agent.arrays import Arrays, Floats
 from agent.choices import Choices
 from agent.trainable import tensor
 
-# No action is pushed below exp(-_FLOOR) of the best, so any can come back when the market turns.
-_FLOOR = 8.0
+# No action is pushed below exp(-FLOOR) of the best, so any can come back when the market turns.
+FLOOR = 8.0
 # This share of a choice's weight is spread evenly, so that rare actions keep a gradient.
 _EVEN_SHARE = 0.1
 
@@ -34,7 +34,12 @@ class Critic(Protocol):
 
 
 def all_actions(
-    shortfall: Floats, choices: Choices, log_probs: Tensor, loss: float, changed: bool = False
+    shortfall: Floats,
+    choices: Choices,
+    log_probs: Tensor,
+    loss: float,
+    changed: bool = False,
+    floor: float = FLOOR,
 ) -> Advice:
     """Advise on every allowed action, given how far each is behind the best, in temperatures.
 
@@ -44,7 +49,7 @@ def all_actions(
     """
     allowed = torch.from_numpy(choices.allowed)
     shares = log_probs.exp()
-    soft = -tensor(shortfall).clamp(max=_FLOOR) - log_probs.clamp(min=-2 * _FLOOR)
+    soft = -tensor(shortfall).clamp(max=floor) - log_probs.clamp(min=-2 * floor)
     advantages = (soft - (shares * soft).sum(dim=1, keepdim=True)) * allowed
     weights = (1 - _EVEN_SHARE) * shares + _EVEN_SHARE * allowed / allowed.sum(dim=1, keepdim=True)
     return Advice(advantages, weights, 0.0, loss, changed)

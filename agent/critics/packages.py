@@ -14,7 +14,7 @@ from agent import dispatch, losses
 from agent.arrays import Floats, Ints
 from agent.batch import DispatchBatch
 from agent.choices import Choices
-from agent.critics.advice import Advice, all_actions
+from agent.critics.advice import FLOOR, Advice, all_actions
 from agent.dispatch import CELLS, LEVELS, SLACKS
 from agent.network import Mlp
 from agent.settings import Learning
@@ -26,28 +26,50 @@ _AGEING = tensor(1 / np.diff(dispatch.SLACK_EDGES)[1:])
 # In levels of worth.
 _TEMPERATURE = 0.01
 _HOT_STEPS = 120
+# Two good packages often get the same sign, so the times that they differ must count for more.
+_SPARSE_FLOOR = 40.0
 
 
 class PackageCritic:
     def __init__(self, learning: Learning) -> None:
-        self._epochs = learning.epochs
+        self._learning = learning
         self._network = Trainable(_NETWORK.initial(learning.seed))
         self.state = {"leaving": self._network.state}
 
     def advise(
         self, batch: DispatchBatch, choices: Choices, log_probs: Tensor, step_size: float
     ) -> Advice:
+        loss = self.learn(batch, choices, step_size, self._learning.epochs)
+        values = np.where(choices.allowed, self.values(batch, choices), -1e9)
+        heat = 1 + 10 / (1 + self._network.state["steps"].item() / _HOT_STEPS)
+        shortfall = (values.max(axis=1, keepdims=True) - values) / (_TEMPERATURE * heat)
+        floor = _SPARSE_FLOOR if self._learning.dispatch_reward == "sparse" else FLOOR
+        return all_actions(shortfall, choices, log_probs, loss, floor=floor)
+
+    def learn(self, batch: DispatchBatch, choices: Choices, size: float, epochs: int) -> float:
         left = batch.counts - dispatch.tally(batch.cells)
         inputs = tensor(dispatch.inputs(left, batch.rates, batch.capacity))
         targets = self._targets(batch)
-        for _ in range(self._epochs):
+        for _ in range(epochs):
             loss = losses.value_loss(self._risks(inputs)[..., 1:].cumsum(dim=1), targets)
-            self._network.descend(loss, step_size)
+            self._network.descend(loss, size)
+        return loss.item()
 
-        gains = np.where(choices.allowed, self._swap_gains(batch, left, choices), -1e9)
-        heat = 1 + 10 / (1 + self._network.state["steps"].item() / _HOT_STEPS)
-        shortfall = (gains.max(axis=1, keepdims=True) - gains) / (_TEMPERATURE * heat)
-        return all_actions(shortfall, choices, log_probs, loss.item())
+    def values(self, batch: DispatchBatch, choices: Choices) -> Floats:
+        """The gain from each swap or, for a sparse reward, only how it compares with the baseline's.
+
+        That sign takes in all that the swap leads to at later trucks, not only this load's reward.
+        """
+        loaded = dispatch.tally(batch.cells)
+        gains = self._swap_gains(batch, batch.counts - loaded, choices)
+        if self._learning.dispatch_reward == "dense":
+            return gains
+        # The baseline's choice is the best of the packages that it would have taken and we left.
+        instead = (dispatch.tally(batch.baseline) > loaded).reshape(-1, CELLS)[choices.row]
+        theirs = np.where(instead, gains, -np.inf).max(axis=1, keepdims=True)
+        lead = gains - np.where(instead.any(axis=1, keepdims=True), theirs, 0)
+        signs: Floats = np.sign(lead) * (np.abs(lead) > _TEMPERATURE)
+        return signs
 
     def _risks(self, inputs: Tensor) -> Tensor:
         """For each level and slack, the chance that one more package means one more is lost.

@@ -83,6 +83,19 @@ class StateCritic:
         )
 
 
+class MeanReturn:
+    """No critic at all, for the vanilla policy gradient: a reward against the running mean."""
+
+    def __init__(self, learning: Learning) -> None:
+        self._entropy_bonus = learning.entropy
+        self._rewards = Standardiser()
+        self.state = {"rewards": self._rewards.state}
+
+    def advise(self, batch: Batch, choices: Choices, log_probs: Tensor, step_size: float) -> Advice:
+        judged = self._rewards(unit_rewards(batch))[choices.row]
+        return taken_action(judged, choices, log_probs, self._entropy_bonus, 0.0)
+
+
 def unit_rewards(batch: Batch) -> Floats:
     """Rewards on one scale for large and small zones."""
     if isinstance(batch, SurchargeBatch):

@@ -69,6 +69,8 @@ class TierCritic:
             "drift_variance": np.zeros(4),
         }
         self.state = {"evidence": self._evidence, "errors": self._errors}
+        self._fee_pairs = np.kron(self._fees, self._fees).T
+        self._solve()
 
     def advise(
         self, batch: SurchargeBatch, choices: Choices, log_probs: Tensor, step_size: float
@@ -106,22 +108,33 @@ class TierCritic:
 
     def _predict(self, basis: Floats) -> tuple[Floats, Floats]:
         """Posterior means, [rows, tiers], and covariances in noise units, [rows, tiers, tiers]."""
-        fees, (rows, width) = self._fees, basis.shape
-        tiers, terms = fees.shape
-        pairs = (fees[:, :, None] * fees[:, None, :]).reshape(tiers, -1)
-        blocks = (pairs.T @ self._evidence["gram"].reshape(tiers, -1)).reshape(
-            terms, terms, width, -1
+        (rows, width), tiers = basis.shape, len(self._fees)
+        # One window's second solution is the next one's first.
+        if not all(
+            np.array_equal(self._solved_for[name], sums) for name, sums in self._evidence.items()
+        ):
+            self._solve()
+        by_term = np.einsum(
+            "rpw,rw->rp", (basis @ self._covariance).reshape(rows, -1, width), basis
         )
+        return basis @ self._means, (by_term @ self._fee_pairs).reshape(rows, tiers, tiers)
+
+    def _solve(self) -> None:
+        fees, gram = self._fees, self._evidence["gram"]
+        (tiers, terms), width = fees.shape, gram.shape[1]
+        pairs = (fees[:, :, None] * fees[:, None, :]).reshape(tiers, -1)
+        blocks = (pairs.T @ gram.reshape(tiers, -1)).reshape(terms, terms, width, width)
         information = blocks.transpose(0, 2, 1, 3).reshape(terms * width, -1) + np.eye(
             terms * width
         )
         factor = torch.linalg.cholesky_ex(torch.from_numpy(information)).L
         covariance = torch.cholesky_inverse(factor).numpy()
         solution = covariance @ (fees.T @ self._evidence["moment"]).ravel()
-        means = basis @ solution.reshape(terms, width).T @ fees.T
-        by_input = covariance.reshape(terms, width, -1).transpose(1, 0, 2).reshape(width, -1)
-        by_term = np.einsum("rpw,rw->rp", (basis @ by_input).reshape(rows, -1, width), basis)
-        return means, (by_term @ np.kron(fees, fees).T).reshape(rows, tiers, tiers)
+        self._means = solution.reshape(terms, width).T @ fees.T
+        self._covariance = (
+            covariance.reshape(terms, width, -1).transpose(1, 0, 2).reshape(width, -1)
+        )
+        self._solved_for = {name: sums.copy() for name, sums in self._evidence.items()}
 
     def _tame(self, errors: Floats) -> Floats:
         """Cut wild errors short, and track the noise. Two wild windows in a row are believed."""

@@ -105,7 +105,7 @@ def _serve() -> None:
     host = LearnerHost(start)
     if start.service.learn:
         # Imported now, so that taking over the learner's partition does not wait for it.
-        import agent.ppo  # noqa: F401
+        import agent.learners.build  # noqa: F401
     while True:
         method, argument = pickle.load(calls)
         try:

@@ -8,7 +8,7 @@ from simulator import backtest, generate
 from simulator.scenario import Scenario
 from simulator.scores import score_fleet
 from simulator.settings import SampleOptions
-from simulator.summary import AGENT, score_rule, summarise
+from simulator.summary import AGENT, play_loading, summarise
 from streams.engine import Engine
 from streams.rules import LOADING_RULES
 from streams.settings import Service
@@ -37,5 +37,5 @@ def test_dispatch_beats_first_in_first_out_by_half(advantage):
     scenario = replace(Scenario(service=service), packages=packages)
     world = scenario.new_world()
     backtest.run(world, Engine(service, cold(service)))
-    baseline = score_rule(scenario, LOADING_RULES["first-in-first-out"])
+    baseline = score_fleet(play_loading(scenario, LOADING_RULES["first-in-first-out"]))
     assert score_fleet(world.fleet).reward > 1.5 * baseline.reward

@@ -10,7 +10,7 @@ from simulator import backtest, economy, generate, pricing_rules
 from simulator.scenario import Scenario
 from simulator.scores import regrets, score_fleet, score_market
 from simulator.settings import FleetOptions, MarketOptions, SampleOptions
-from simulator.summary import score_rule
+from simulator.summary import play_loading
 from simulator.timetable import departures
 from streams.engine import Engine
 from streams.rules import LOADING_RULES
@@ -58,7 +58,10 @@ def test_the_generated_dispatch_problem_is_the_articles():
         Scenario(packages=generate.package_log(SampleOptions(zones=10, days=100), s))
         for s in range(6)
     ]
-    scores = [score_rule(s, LOADING_RULES["first-in-first-out"]).reward_per_day for s in scenarios]
+    scores = [
+        score_fleet(play_loading(s, LOADING_RULES["first-in-first-out"])).reward_per_day
+        for s in scenarios
+    ]
     assert np.mean(scores) == pytest.approx(816, rel=0.03)
 
 

@@ -1,0 +1,1 @@
+"""Learners: each turns one window's batch into a better policy."""
