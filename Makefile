@@ -41,4 +41,4 @@ docs: install
 
 # Rebuilds the policy that the package ships.
 policy: install
-	$(BIN)/zonetide train --seed 0 --out zonetide/pretrained.safetensors
+	$(BIN)/zonetide train --cold --seed 0 --passes 4 --out zonetide/pretrained.safetensors

@@ -1,6 +1,6 @@
 """What is stored of a learner: a policy to act on, and a checkpoint to go on learning from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,9 @@ from agent.arrays import Arrays, Floats, group, nest, pack, unpack
 from agent.batch import TASKS, Task
 
 _WEIGHTS = "actor.weights"
+# As much as about 2,000 slots of a mid-sized zone, and 200 updates.
+_PRIOR_EVIDENCE = 18_000.0
+_PRIOR_AGE = 200
 
 
 def initial_weights(task: Task, tiers: int, seed: int) -> NDArray[np.float32]:
@@ -70,6 +73,15 @@ class Checkpoint:
     def policy(self, task: Task) -> Policy:
         weights = self.states[task][_WEIGHTS].copy()
         return Policy(task, self.versions[task], self.tiers, self.window_minutes, weights)
+
+    def as_prior(self) -> "Checkpoint":
+        """Keep what was learned, but hold it loosely: the live market is not the one trained on."""
+        state = dict(self.states["surcharge"])
+        if "evidence.gram" in state:
+            kept = min(1, _PRIOR_EVIDENCE / max(state["evidence.gram"][:, 0, 0].sum(), 1))
+            state |= {name: state[name] * kept for name in ("evidence.gram", "evidence.moment")}
+            state["age"] = np.minimum(state["age"], _PRIOR_AGE)
+        return replace(self, states=self.states | {"surcharge": state})
 
     def to_bytes(self) -> bytes:
         header = {

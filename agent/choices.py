@@ -13,7 +13,7 @@ from agent.batch import Batch, DispatchBatch, SurchargeBatch
 from agent.trainable import tensor
 
 # A truck is learned from at its last draw and at this many others, so cost ignores capacity.
-_EARLIER_DRAWS = 2
+_EARLIER_DRAWS = 3
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ NETWORK = Mlp(FEATURES, 32, SLACKS)
 NONE = -1
 
 _LATER_TRUCKS = (SLACK_EDGES[1:] - 1).astype(np.float64)
-_SCORE_SCALE = 4.0
+_SCORE_SCALE = 10.0
 
 
 class Selection(NamedTuple):

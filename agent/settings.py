@@ -4,7 +4,6 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-
 Algorithm = Literal["ppo", "a2c", "vpg", "trpo", "sac"]
 
 
@@ -20,7 +19,7 @@ class Learning(Options):
     epochs: int = Field(4, ge=1, le=100, description="K: passes over a batch before it is dropped.")
     clip: float = Field(0.2, gt=0, lt=1, description="PPO's bound on the probability ratio.")
     learning_rate: float = Field(
-        0.003, gt=0, le=1, description="Adam's first step. It decays to a tenth."
+        0.003, gt=0, le=1, description="Adam's first step, which then decays."
     )
     advantage: Literal["all-actions", "gae"] = Field(
         "all-actions",

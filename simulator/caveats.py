@@ -56,7 +56,7 @@ def _of_packages(scenario: Scenario, packages: pl.DataFrame) -> list[str]:
     if usual < fleet.truck_every_hours:
         notes.append(
             f"Half the packages are due within {usual:.1f} hours, and trucks leave every"
-            f" {fleet.truck_every_hours:g}: many can never be loaded. Check --truck-every-hours."
+            f" {fleet.truck_every_hours:g} h: many can never be loaded. Check --truck-every-hours."
         )
     if departures < _FEW_DEPARTURES:
         notes.append(
@@ -65,6 +65,6 @@ def _of_packages(scenario: Scenario, packages: pl.DataFrame) -> list[str]:
         )
     notes.append(
         f"The package log names no trucks, so they are assumed: one a zone every"
-        f" {fleet.truck_every_hours:g} hours, with room for {fleet.capacity}."
+        f" {fleet.truck_every_hours:g} h, with room for {fleet.capacity}."
     )
     return notes

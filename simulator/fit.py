@@ -86,7 +86,7 @@ def fit_market(slots: pl.DataFrame, given: MarketOptions) -> Fit:
         )
     figures = {name: (getattr(market, name), margins[name]) for name in free}
     listed = ", ".join(
-        f"--{name.replace('_', '-')} {value:.3g} +/- {margin:.2g}"
+        f"--{name.replace('_', '-')} {round(value, 7):.3g} +/- {round(margin, 7):.2g}"
         for name, (value, margin) in figures.items()
     )
     verdict = (
@@ -154,7 +154,8 @@ def _solve(
         return given.model_copy(update=dict(zip(free, values.tolist(), strict=True)))
 
     def residuals(values: Floats) -> Floats:
-        return ((_predict(rows, market(values)) - rows[:, 3:].T) / spread).ravel()
+        scaled: Floats = (_predict(rows, market(values)) - rows[:, 3:].T) / spread
+        return scaled.ravel()
 
     low, high = np.array([_FITTED[name] for name in free]).T
     start = np.clip([guesses[name] for name in free], low + 1e-9, high)
@@ -162,7 +163,8 @@ def _solve(
         residuals, start, bounds=(low, high), loss="huber", f_scale=2.0, x_scale="jac"
     )
     # The sandwich estimate, with a slot's two errors taken together: the same luck moves both.
-    pulls = (found.jac * found.fun.clip(-2, 2)[:, None]).reshape(2, len(rows), -1).sum(axis=0)
-    bread = np.linalg.pinv(found.jac.T @ found.jac)
+    slopes = np.asarray(found.jac)
+    pulls = (slopes * found.fun.clip(-2, 2)[:, None]).reshape(2, len(rows), -1).sum(axis=0)
+    bread = np.linalg.pinv(slopes.T @ slopes)
     margins = 1.96 * np.sqrt(np.diag(bread @ pulls.T @ pulls @ bread))
     return market(found.x), dict(zip(free, margins.tolist(), strict=True))

@@ -21,6 +21,9 @@ from streams.outputs import rfc3339
 # that call for actions, or it would be judging a policy that no live worker would be using.
 _MOST_LEAD = 2
 
+# A zone, a time, and the truck's id or None for a price.
+_Question = tuple[str, str, str | None]
+
 
 async def adopt(scenario: Scenario, connection: Connection, pace: Pace) -> Scenario:
     """Wait for workers, and return `scenario` with their tiers and window."""
@@ -37,29 +40,33 @@ async def adopt(scenario: Scenario, connection: Connection, pace: Pace) -> Scena
 async def run(
     world: World, connection: Connection, pace: Pace, progress: Progress | None = None
 ) -> None:
-    """Return once every action is answered and every window is learned."""
+    """Return once every action is answered and every window is learned.
+
+    Answers that the topics already hold are used, so an interrupted replay goes on where it stopped.
+    """
     async with kafka.connect(connection) as link:
         await _Replay(world, link, pace).run(progress)
 
 
 class _Replay:
     def __init__(self, world: World, link: Link, pace: Pace) -> None:
-        self._world, self._link, self._speed, self._patience_s = (
-            world,
-            link,
-            pace.speed,
-            pace.timeout,
+        self._world, self._link, self._pace = world, link, pace
+        self._from, self._until = (
+            rfc3339(world.windows[0]),
+            rfc3339(world.windows[-1] + world.window_s),
         )
-        self._received: dict[str, dict[tuple[str, str], Any]] = {"surcharges": {}, "dispatches": {}}
-        self._asked: set[tuple[str, str]] = set()
+        self._answers: dict[_Question, Any] = {}
+        self._unanswered: set[_Question] = set()
 
     async def run(self, progress: Progress | None) -> None:
-        world, began = self._world, time.monotonic()
+        world, speed = self._world, self._pace.speed
+        await self._link.drain(self._file)
+        began = time.monotonic()
         leading: deque[int] = deque(maxlen=_MOST_LEAD)
-        for step in world.steps(paced=bool(self._speed)):
-            if self._speed:
+        for step in world.steps(paced=bool(speed)):
+            if speed:
                 await asyncio.sleep(
-                    began + (step.window - world.windows[0]) / self._speed - time.monotonic()
+                    began + (step.window - world.windows[0]) / speed - time.monotonic()
                 )
             if step.prices or step.selections:
                 if len(leading) == _MOST_LEAD:
@@ -70,49 +77,57 @@ class _Replay:
                 progress(step.windows_covered)
         await self._learned(step.window + world.window_s)
         # The learner's last transaction becomes visible one topic at a time.
-        self._file(await self._link.drain())
+        await self._link.drain(self._file)
 
     async def _exchange(self, step: Step) -> None:
         start = rfc3339(step.window)
-        self._asked = {(e["zone_id"], start) for e in step.events if e["type"] == "slot"}
-        self._asked |= {
-            (e["zone_id"], f"{e['truck_id']} {rfc3339(e['timestamp'].timestamp())}")
+        prices = [(e["zone_id"], start, None) for e in step.events if e["type"] == "slot"]
+        trucks = [
+            (e["zone_id"], rfc3339(e["timestamp"].timestamp()), e["truck_id"])
             for e in step.events
             if e["type"] == "truck"
+        ]
+        self._unanswered = {
+            question for question in (*prices, *trucks) if question not in self._answers
         }
-        prices, selections = self._received["surcharges"], self._received["dispatches"]
-        await self._link.send(step.events)
-        await self._until(
-            lambda: len(prices) + len(selections) == len(self._asked),
-            f"the workers did not answer the window of {start} (a repeat is never answered)",
+        played = (
+            (prices or trucks)
+            and not self._unanswered
+            and (self._link.watermark or 0) > step.window
         )
-        self._world.answer(step, list(prices.values()), list(selections.values()))
-        self._asked = set()
-        prices.clear()
-        selections.clear()
+        if not played:
+            await self._link.send(step.events)
+        await self._wait(
+            lambda: not self._unanswered, f"the workers did not answer the window of {start}"
+        )
+        self._world.answer(
+            step, [self._answers.pop(q) for q in prices], [self._answers.pop(q) for q in trucks]
+        )
 
     async def _learned(self, moment: int) -> None:
-        await self._until(
+        await self._wait(
             lambda: (self._link.watermark or 0) >= moment,
             f"the learner did not reach {rfc3339(moment)}",
         )
 
-    async def _until(self, done: Callable[[], bool], failure: str) -> None:
-        deadline = time.monotonic() + self._patience_s
+    async def _wait(self, done: Callable[[], bool], failure: str) -> None:
+        deadline = time.monotonic() + self._pace.timeout
         while not done():
             if time.monotonic() > deadline:
-                raise ServiceError(f"{failure} within {self._patience_s:g} s")
-            self._file(await self._link.receive())
+                raise ServiceError(f"{failure} within {self._pace.timeout:g} s")
+            await self._link.receive(self._file)
 
-    def _file(self, records: list[tuple[str, Any]]) -> None:
-        """Keep the answers to this replay's own events: others may be using the prefix too."""
-        for topic, record in records:
-            if topic == "updates":
+    def _file(self, topic: str, record: Any) -> None:
+        """Keep what concerns the log's own time: others may be using the prefix too."""
+        if topic == "updates":
+            if record["window_start"] >= self._from:
                 self._world.updates.append(record)
-            elif topic == "dead-letters":
-                if any(zone_id == record["key"] for zone_id, _ in self._asked):
-                    raise ServiceError(f"a worker refused an event: {record['reason']}")
-            else:
-                name = record.get("valid_from") or f"{record['truck_id']} {record['timestamp']}"
-                if (record["zone_id"], name) in self._asked:
-                    self._received[topic][record["zone_id"], name] = record
+        elif topic == "dead-letters":
+            if any(zone_id == record["key"] for zone_id, *_ in self._unanswered):
+                raise ServiceError(f"a worker refused an event: {record['reason']}")
+        else:
+            moment = record.get("valid_from") or record["timestamp"]
+            if self._from <= moment < self._until:
+                question = (record["zone_id"], moment, record.get("truck_id"))
+                self._answers[question] = record
+                self._unanswered.discard(question)

@@ -1,12 +1,13 @@
 """Pre-trains a policy by playing logs through the same engine that a worker runs."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import polars as pl
 
-from agent.batch import TASKS
+from agent.batch import TASKS, Task
 from agent.checkpoint import Checkpoint
 from agent.settings import Algorithm
 from simulator import backtest, generate
@@ -19,28 +20,23 @@ _UPDATES = 1000
 _MOST_PASSES = 20
 
 
-def lessons(scenario: Scenario, passes: int | None, fill: bool) -> list[Scenario]:
-    """What to play, in order. With `fill`, a task that has no log gets a generated one."""
-    service = scenario.service
-    pricing, loading = replace(scenario, packages=None), replace(scenario, slots=None)
-    if fill and scenario.slots is None:
-        days = min(3650, max(1, 14 * service.window_minutes // 15))
-        pricing = replace(
-            pricing,
-            slots=generate.slot_log(
-                SampleOptions(zones=32, days=days), service.seed, service.window_s
-            ),
-        )
-    if fill and scenario.packages is None:
-        loading = _mixed_depots(loading)
+def lessons(scenario: Scenario, passes: int | None, invent: Collection[Task]) -> list[Scenario]:
+    """What to play, in order. The tasks in `invent` get generated logs, a new one for each pass."""
     planned = []
-    for lesson in (pricing, loading):
-        world = lesson.new_world()
-        if world.windows:
+    for task in TASKS:
+        own = (
+            replace(scenario, packages=None)
+            if task == "surcharge"
+            else replace(scenario, slots=None)
+        )
+        world = own.new_world()
+        if task in invent:
+            invented = _city if task == "surcharge" else _mixed_depots
+            planned += [invented(_reseeded(own, turn)) for turn in range(passes or 1)]
+        elif world.windows:
             updates = len(world.fleet.timetable) if world.fleet else len(world.windows)
-            for turn in range(passes or min(_MOST_PASSES, -(-_UPDATES // updates))):
-                seed = (service.seed + turn) % 2**63
-                planned.append(replace(lesson, service=service.model_copy(update={"seed": seed})))
+            enough = min(_MOST_PASSES, -(-_UPDATES // updates))
+            planned += [_reseeded(own, turn) for turn in range(passes or enough)]
     return planned
 
 
@@ -55,22 +51,39 @@ def train(
         engine = Engine(lesson.service, checkpoint, None, algorithm)
         backtest.run(lesson.new_world(), engine, progress)
         checkpoint = engine.learner.checkpoint
-    return replace(checkpoint, versions=dict.fromkeys(TASKS, 0))
+    return replace(checkpoint.as_prior(), versions=dict.fromkeys(TASKS, 0))
+
+
+def _reseeded(scenario: Scenario, turn: int) -> Scenario:
+    seed = (scenario.service.seed + 1_000_003 * turn) % 2**63
+    return replace(scenario, service=scenario.service.model_copy(update={"seed": seed}))
+
+
+def _city(scenario: Scenario) -> Scenario:
+    service = scenario.service
+    sample = SampleOptions(zones=32, days=max(1, 14 * service.window_minutes // 15))
+    return replace(scenario, slots=generate.slot_log(sample, service.seed, service.window_s))
 
 
 def _mixed_depots(scenario: Scenario) -> Scenario:
     """Depots with small and large trucks, light and heavy loads, and near and far deadlines."""
     rng = np.random.default_rng([scenario.service.seed, 3])
     logs, capacities = [], {}
-    for number, capacity in enumerate([1, 1, 2, 2, 2, 2, 3, 5] * 4 + [5, 10, 10, 20] * 2):
+    for number, capacity in enumerate([1, 1, 2, 2, 2, 2, 3, 5] * 3 + [5, 10, 20, 20] * 3):
         sample = SampleOptions(
             zones=1, days=_UPDATES, packages_per_day=capacity * rng.uniform(0.8, 2.5)
         )
         log = generate.package_log(sample, int(rng.integers(2**62)), steady=False)
         stretch = int(rng.choice([1, 1, 1, 1, 3, 10]))
         days = (pl.col("deadline") - pl.col("timestamp")).dt.total_days()
-        later = pl.col("deadline") + days * (stretch - 1) * timedelta(days=1)
-        logs.append(log.with_columns(zone_id=pl.lit(f"D{number}"), deadline=later))
+        logs.append(
+            log.with_columns(
+                # The hour of arrival changes nothing, and one hour for all makes fewer windows.
+                timestamp=pl.col("timestamp").dt.truncate("1d"),
+                zone_id=pl.lit(f"D{number}"),
+                deadline=pl.col("deadline") + days * (stretch - 1) * timedelta(days=1),
+            )
+        )
         capacities[f"D{number}"] = capacity
     packages = pl.concat(logs).sort(pl.all())
     return replace(

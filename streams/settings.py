@@ -21,8 +21,8 @@ class Rewards(Options):
     km_cost: float = Field(0.01, ge=0, description="Cost per km, out and back, of a package.")
 
 
-class Service(Rewards, Learning):
-    """How the service decides and learns."""
+class Terms(Rewards):
+    """What can be charged, and for how long."""
 
     tiers: tuple[Annotated[float, Field(ge=0)], ...] = Field(
         (0.0, 2.0, 4.0, 6.0),
@@ -31,16 +31,6 @@ class Service(Rewards, Learning):
         description="The surcharges to choose from, rising.",
     )
     window_minutes: int = Field(15, ge=1, le=1440, description="Length of a window.")
-    outcome_wait_minutes: int = Field(
-        120, ge=1, le=2880, description="How long after its window an outcome is awaited."
-    )
-    explore: float = Field(
-        0.001, ge=0.0001, le=1, description="Share of prices drawn evenly from all tiers."
-    )
-    baseline: Literal["first-in-first-out", "earliest-deadline", "priority", "planner"] = Field(
-        "priority", description="The loading rule that a sparse reward is taken against."
-    )
-    learn: bool = Field(True, description="Update the policy as each window closes.")
 
     @field_validator("tiers")
     @classmethod
@@ -69,6 +59,22 @@ class Service(Rewards, Learning):
         made, wanted = (",".join(f"{fee:g}" for fee in it.tiers) for it in (stored, self))
         options = f"--tiers {wanted} --window-minutes {self.window_minutes}"
         return (
-            f"{name} is for --tiers {made} --window-minutes {stored.window_minutes}: run `zonetide"
-            f" train {options} --out policy.safetensors`, then add --policy policy.safetensors"
+            f"{name} is for --tiers {made} --window-minutes {stored.window_minutes}: give those"
+            f" options, or run `zonetide train {options} --out policy.safetensors`"
+            " and add --policy policy.safetensors"
         )
+
+
+class Service(Terms, Learning):
+    """How the service decides and learns."""
+
+    outcome_wait_minutes: int = Field(
+        120, ge=1, le=2880, description="How long after its window an outcome is awaited."
+    )
+    explore: float = Field(
+        0.001, ge=0.0001, le=1, description="Share of prices drawn evenly from all tiers."
+    )
+    baseline: Literal["first-in-first-out", "earliest-deadline", "priority", "planner"] = Field(
+        "priority", description="The loading rule that a sparse reward is taken against."
+    )
+    learn: bool = Field(True, description="Update the policy as each window closes.")

@@ -16,6 +16,8 @@ COMMANDS = {
     "replay": "Play logs to running workers, and answer their actions.",
     "backtest": "Play logs to the engine in one process, with no broker.",
     "train": "Pre-train a policy for workers to start from.",
+    "compare": "Rank learners and rules on held-out days, over several seeds.",
+    "profile": "Describe a log.",
     "generate": "Write sample slot and package logs.",
 }
 
@@ -44,7 +46,7 @@ class _Commands(click.Group):
 def zonetide() -> None:
     """Price and dispatch deliveries from Kafka, and learn while doing so.
 
-    Every option is also a ZONETIDE_* variable, and a key in the TOML file that --config names.
+    A command's options are also ZONETIDE_* variables, and keys in the file that its --config names.
     """
 
 
@@ -57,15 +59,14 @@ def main() -> None:
         error.show()
         sys.exit(2)
     except click.ClickException as error:
-        _fail(error.format_message(), 2)
-    except InputError as error:
-        _fail(str(error), 2)
-    except ServiceError as error:
-        _fail(str(error), 1)
+        sys.exit(complain(InputError(error.format_message())))
+    except (InputError, ServiceError) as error:
+        sys.exit(complain(error))
     except click.Abort:
-        _fail("interrupted", 130)
+        sys.exit(130)
 
 
-def _fail(message: str, status: int) -> None:
-    click.echo(f"zonetide: {' '.join(message.splitlines())}", err=True)
-    sys.exit(status)
+def complain(error: InputError | ServiceError) -> int:
+    """Print the error as one line, and return the exit status that goes with it."""
+    click.echo(f"zonetide: {' '.join(str(error).splitlines())}", err=True)
+    return 2 if isinstance(error, InputError) else 1

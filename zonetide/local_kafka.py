@@ -1,6 +1,7 @@
 """One Apache Kafka node on 127.0.0.1, for demos, tests and trying things out."""
 
 import base64
+import fcntl
 import socket
 import subprocess
 import uuid
@@ -44,15 +45,34 @@ def running(
         socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:
         raise InputError(f"--port: cannot listen on 127.0.0.1:{port}: {error.strerror}") from None
+    with _locked(data):
+        yield from _start(port, data, more, patience_s)
+
+
+@contextmanager
+def _locked(data: Path) -> Iterator[None]:
+    """Kafka takes its own lock too late: a second node would already have damaged the first."""
+    try:
+        data.mkdir(parents=True, exist_ok=True)
+        lock = (data / "zonetide.lock").open("w")
+    except OSError as error:
+        raise InputError(f"--data {data}: {error.strerror}") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"--data {data}: another broker is using it") from None
+        yield
+
+
+def _start(
+    port: int, data: Path, more: Mapping[str, object] | None, patience_s: float
+) -> Iterator["subprocess.Popen[bytes]"]:
     java = [find_java(), "-Xmx1g", "-XX:+UseSerialGC", "-Djava.net.preferIPv4Stack=true"]
     java += ["-cp", kafka_classpath()]
     config, log = data.resolve() / "server.properties", data / "kafka.log"
     settings = _properties(port, data) | dict(more or {})
-    try:
-        data.mkdir(parents=True, exist_ok=True)
-        config.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-    except OSError as error:
-        raise InputError(f"--data {data}: {error.strerror}") from None
+    config.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
     if not (data / "log" / "meta.properties").exists():
         cluster = (
             settings.get("cluster.id") or base64.b32encode(uuid.uuid4().bytes).decode()[:21] + "A"

@@ -1,8 +1,9 @@
 """Makes commands from groups of options, each declared once for flags, variables and TOML."""
 
 import inspect
+import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,7 @@ from agent.settings import Options
 from streams.errors import InputError
 
 Group = TypeVar("Group", bound=Options)
+_LIST = "A,B"
 
 
 class Command(click.Command):
@@ -27,6 +29,7 @@ class Command(click.Command):
         fields = {name: info for group in self.groups for name, info in fields_of(group).items()}
 
         def callback(config: Path | None, **flags: Any) -> None:
+            _check_variables(fields)
             given = _from_file(config, fields) if config else {}
             given |= {name: value for name, value in flags.items() if value is not None}
             run(**{name: build(group, given) for name, group in hints.items()})
@@ -53,8 +56,8 @@ def build(group: type[Group], given: Mapping[str, Any]) -> Group:
     fields = fields_of(group)
     own = {name: given[name] for name in fields if name in given}
     for name, value in own.items():
-        if isinstance(value, str) and get_origin(fields[name].annotation) is tuple:
-            own[name] = [item.strip() for item in value.split(",")]
+        if isinstance(value, str) and _metavar(fields[name].annotation) == _LIST:
+            own[name] = [item.strip() for item in value.split(",") if item.strip()]
     try:
         return group(**own)
     except ValidationError as error:
@@ -96,7 +99,7 @@ def _metavar(annotation: Any) -> str:
     if get_origin(annotation) is Literal:
         return "|".join(get_args(annotation))
     if get_origin(annotation) is tuple:
-        return "A,B"
+        return _LIST
     if get_args(annotation):
         return _metavar(get_args(annotation)[0])
     return {Path: "PATH", str: "TEXT"}.get(annotation, "N")
@@ -113,15 +116,40 @@ def _from_file(path: Path, own: Mapping[str, FieldInfo]) -> dict[str, Any]:
     given = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(given) < len(table):
         raise InputError(f"{path}: names one option twice, in two spellings")
-    if strangers := given.keys() - own.keys():
-        known = {
-            name for groups in command_groups().values() for g in groups for name in fields_of(g)
-        }
-        for name in sorted(strangers - known):
-            close = get_close_matches(name, known, 1)
-            hint = f"did you mean {close[0]}?" if close else "options stand at the top level"
-            raise InputError(f"{path}: {name!r} is not an option: {hint}")
+    if given.keys() - own.keys():
+        try:
+            check_names(given, _all_groups())
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
     return given
+
+
+def check_names(given: Iterable[str], groups: Iterable[type[Options]]) -> None:
+    known = {name for group in groups for name in fields_of(group)}
+    for name in sorted(set(given) - known):
+        close = get_close_matches(name, known, 1)
+        raise InputError(
+            f"{name!r} is not an option" + (f": did you mean {close[0]}?" if close else "")
+        )
+
+
+def _check_variables(own: Mapping[str, FieldInfo]) -> None:
+    """Refuse only a near miss: Kubernetes sets variables of its own for a Service named zonetide."""
+    for variable in os.environ:
+        name = variable.removeprefix("ZONETIDE_").lower()
+        close = get_close_matches(name, own, 1, 0.85) if variable.startswith("ZONETIDE_") else []
+        if (
+            close
+            and name not in own
+            and not any(name in fields_of(group) for group in _all_groups())
+        ):
+            raise InputError(
+                f"{variable} is not an option: did you mean ZONETIDE_{close[0].upper()}?"
+            )
+
+
+def _all_groups() -> list[type[Options]]:
+    return [group for groups in command_groups().values() for group in groups]
 
 
 def command_groups() -> dict[str, list[type[Options]]]:

@@ -1,11 +1,20 @@
-"""Plays a scenario to workers, with a progress bar."""
+"""Plays a scenario to workers: the user's, or a private one."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from simulator import replay
 from simulator.scenario import Scenario
 from simulator.settings import Pace
 from simulator.summary import Summary, summarise
+from streams.errors import ServiceError
+from streams.kafka import topics
 from streams.kafka.settings import Connection
-from zonetide import loop, terminal
+from zonetide import local_kafka, loop, processes, terminal
 
 
 def over_kafka(
@@ -16,3 +25,20 @@ def over_kafka(
     with terminal.progress("replay", len(world.windows)) as step:
         loop.run(replay.run(world, connection, pace, step))
     return summarise(scenario, world, rejected)
+
+
+@contextmanager
+def private_service(partitions: int, *worker_options: str) -> Iterator[Connection]:
+    """A broker, its topics and one worker, all gone when the block ends."""
+    port = processes.free_port()
+    connection = Connection(broker=f"127.0.0.1:{port}")
+    worker = [sys.executable, "-P", "-m", "zonetide", "worker", "--broker", connection.broker]
+    # The user's own settings are for their own service.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("ZONETIDE_")}
+    with TemporaryDirectory() as folder, local_kafka.running(port, Path(folder), patience_s=0):
+        loop.run(topics.create(connection, partitions))
+        log = Path(folder, "worker.log")
+        with processes.child([*worker, "--web-port", "0", *worker_options], log, 0, env) as process:
+            if not processes.await_text(process, log, b" ready: "):
+                raise ServiceError(f"the worker did not start: {processes.last_line(log)}")
+            yield connection

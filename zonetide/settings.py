@@ -1,10 +1,10 @@
-"""Groups of options that several commands share."""
+"""Groups of options that commands and the Python interface share."""
 
 from pathlib import Path
 
 from pydantic import Field
 
-from agent.settings import Options
+from agent.settings import Algorithm, Options
 
 
 class LogFiles(Options):
@@ -19,5 +19,26 @@ class FirstPolicy(Options):
     )
 
 
+class Start(FirstPolicy):
+    cold: bool = Field(False, description="Start from no training at all.")
+    learner: Algorithm = Field("ppo", description="The algorithm. A worker always runs PPO.")
+
+
+class Training(Start):
+    passes: int | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        description="Times to play each log. Default: about 1,000 updates' worth.",
+    )
+
+
 class Printing(Options):
     as_json: bool = Field(False, alias="json", description="Print the result as one JSON object.")
+
+
+class Reporting(Printing):
+    report: Path | None = Field(
+        None,
+        description="Where to write the HTML page. Default, unless --json: zonetide-COMMAND.html.",
+    )

@@ -9,8 +9,6 @@ from agent.arrays import Arrays, Floats
 from agent.choices import Choices
 from agent.trainable import tensor
 
-# No action is pushed below exp(-FLOOR) of the best, so any can come back when the market turns.
-FLOOR = 8.0
 # This share of a choice's weight is spread evenly, so that rare actions keep a gradient.
 _EVEN_SHARE = 0.1
 
@@ -38,18 +36,19 @@ def all_actions(
     choices: Choices,
     log_probs: Tensor,
     loss: float,
+    floor: float,
     changed: bool = False,
-    floor: float = FLOOR,
 ) -> Advice:
     """Advise on every allowed action, given how far each is behind the best, in temperatures.
 
     The entropy bonus is the `-log_probs` inside the advantage, so the policy comes to rest at
-    softmax(-shortfall). No term depends on the action that was drawn, which is why the lag between
+    softmax(-shortfall). No action is pushed further once below exp(-floor), so that it can come
+    back when the world turns. No term depends on the action that was drawn, which is why the lag between
     the policy that acted and the one that learns needs no correction.
     """
     allowed = torch.from_numpy(choices.allowed)
     shares = log_probs.exp()
-    soft = -tensor(shortfall).clamp(max=floor) - log_probs.clamp(min=-2 * floor)
+    soft = -tensor(shortfall).clamp(max=floor) - log_probs.clamp(min=-floor)
     advantages = (soft - (shares * soft).sum(dim=1, keepdim=True)) * allowed
     weights = (1 - _EVEN_SHARE) * shares + _EVEN_SHARE * allowed / allowed.sum(dim=1, keepdim=True)
     return Advice(advantages, weights, 0.0, loss, changed)

@@ -14,7 +14,7 @@ from agent import dispatch, losses
 from agent.arrays import Floats, Ints
 from agent.batch import DispatchBatch
 from agent.choices import Choices
-from agent.critics.advice import FLOOR, Advice, all_actions
+from agent.critics.advice import Advice, all_actions
 from agent.dispatch import CELLS, LEVELS, SLACKS
 from agent.network import Mlp
 from agent.settings import Learning
@@ -24,10 +24,13 @@ _NETWORK = Mlp(dispatch.FEATURES, 32, SLACKS - 1)
 # The chance that a package moves down one column between two trucks.
 _AGEING = tensor(1 / np.diff(dispatch.SLACK_EDGES)[1:])
 # In levels of worth.
-_TEMPERATURE = 0.01
+_TEMPERATURE = 0.005
+_TIE = 0.01
 _HOT_STEPS = 120
-# Two good packages often get the same sign, so the times that they differ must count for more.
-_SPARSE_FLOOR = 40.0
+# Where it costs next to nothing, the more valuable package goes first.
+_IMPATIENCE = 0.02
+# A backlog offers dozens of poor choices at every draw, so each has to become very rare.
+_FLOOR = 30.0
 
 
 class PackageCritic:
@@ -43,8 +46,7 @@ class PackageCritic:
         values = np.where(choices.allowed, self.values(batch, choices), -1e9)
         heat = 1 + 10 / (1 + self._network.state["steps"].item() / _HOT_STEPS)
         shortfall = (values.max(axis=1, keepdims=True) - values) / (_TEMPERATURE * heat)
-        floor = _SPARSE_FLOOR if self._learning.dispatch_reward == "sparse" else FLOOR
-        return all_actions(shortfall, choices, log_probs, loss, floor=floor)
+        return all_actions(shortfall, choices, log_probs, loss, _FLOOR)
 
     def learn(self, batch: DispatchBatch, choices: Choices, size: float, epochs: int) -> float:
         left = batch.counts - dispatch.tally(batch.cells)
@@ -68,7 +70,7 @@ class PackageCritic:
         instead = (dispatch.tally(batch.baseline) > loaded).reshape(-1, CELLS)[choices.row]
         theirs = np.where(instead, gains, -np.inf).max(axis=1, keepdims=True)
         lead = gains - np.where(instead.any(axis=1, keepdims=True), theirs, 0)
-        signs: Floats = np.sign(lead) * (np.abs(lead) > _TEMPERATURE)
+        signs: Floats = np.sign(lead) * (np.abs(lead) > _TIE)
         return signs
 
     def _risks(self, inputs: Tensor) -> Tensor:
@@ -106,6 +108,7 @@ class PackageCritic:
         back = risks[row, :, :, slack] * (np.arange(LEVELS) <= level[:, None])[:, None, :]
         relief = (back[:, 1:] - back[:, :1]).cumsum(axis=2).transpose(0, 2, 1)
         gains = (saved - back[:, 0].sum(axis=1)[:, None, None] - relief).reshape(-1, CELLS)
+        gains += _IMPATIENCE * (np.arange(CELLS) // SLACKS - level[:, None])
         # Drawing early a package that is loaded anyway changes nothing.
         gains[left[row].reshape(-1, CELLS) == 0] = 0
         gains[np.arange(len(row)), choices.taken] = 0

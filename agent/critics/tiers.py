@@ -24,6 +24,7 @@ _FEE_PRIOR = np.array([2.0, 0.6, 0.08, 0.02])
 _HALF_LIFE_WINDOWS = 2000
 _TEMPERATURE = 0.2
 _LEAST_TEMPERATURE = 0.005
+_FLOOR = 8.0
 _OUTLIER = 8.0
 # A run of errors this many spreads to one side is a change; this share of the evidence outlives it.
 _ALARM = 4.5
@@ -101,7 +102,7 @@ class TierCritic:
         temperature = self._noise() * (_TEMPERATURE * doubt + _LEAST_TEMPERATURE)
         shortfall = (means[row, best, None] - means) / temperature
         loss = 0.5 * float(np.mean((errors * spread) ** 2))
-        return all_actions(shortfall, choices, log_probs, loss, changed)
+        return all_actions(shortfall, choices, log_probs, loss, _FLOOR, changed)
 
     def _noise(self) -> float:
         return float(np.sqrt(self._errors["variance"].item())) + 1e-12

@@ -59,7 +59,7 @@ class OnPolicy:
         overwrite(self._state, state)
 
     def update(self, batch: Batch) -> Statistics:
-        size = step_size(self._learning.learning_rate, self._age)
+        size = step_size(self._learning.learning_rate, self._age, len(batch.reward))
         choices = choices_of(batch)
         log_probs = choices.log_probs(self._actor.weights)
         advice = self._critic.advise(batch, choices, log_probs.detach(), size)

@@ -61,8 +61,10 @@ def overwrite(own: Arrays, state: Arrays) -> None:
         own[name][...] = state[name]
 
 
-def step_size(learning_rate: float, age: NDArray[np.float64]) -> float:
-    return learning_rate * max(0.1, 1 / (1 + float(age.item()) / _HALVING_AGE))
+def step_size(learning_rate: float, age: NDArray[np.float64], rows: int) -> float:
+    """It never falls to nothing, but falls further for small batches, whose gradients are noisy."""
+    least = 0.1 * min(1, rows / 32)
+    return learning_rate * max(least, 1 / (1 + float(age.item()) / _HALVING_AGE))
 
 
 @torch.no_grad()

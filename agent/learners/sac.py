@@ -59,7 +59,7 @@ class Sac:
             kept, np.argsort(kept.time, kind="stable")[-_BUFFER_ROWS[task] :]
         )
         rng = np.random.default_rng([learning.seed, int(self._age.item())])
-        size = step_size(learning.learning_rate, self._age)
+        size = step_size(learning.learning_rate, self._age, _SAMPLE_ROWS[task])
         self._age += 1
         statistics = Statistics(learning.epochs)
         for _ in range(learning.epochs):

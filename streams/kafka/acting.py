@@ -1,6 +1,7 @@
 """The role of an events partition's owner: records in, an actor's answers and state out."""
 
 import base64
+import logging
 import time
 from typing import Any
 
@@ -16,6 +17,8 @@ from streams.kafka.policies import Policies
 from streams.kafka.settings import Connection
 from streams.outputs import DeadLetter, Output
 from streams.settings import Service
+
+log = logging.getLogger("zonetide.repeating")
 
 # A dead letter holds this much of its record. The rest stays on the events topic, at its offset.
 _MOST_RAW_BYTES = 500_000
@@ -66,6 +69,10 @@ class Acting:
         writes += [(topic("transitions"), 0, None, transitions.encode(e)) for e in output.entries]
         writes += [(state, own, key, value) for key, value in self._actor.changes()]
         if output.refused:
+            offset, reason = min(output.refused)
+            log.warning(
+                "%d dead letters, the first at %d:%d: %s", len(output.refused), own, offset, reason
+            )
             records = {record.offset: record for record in chunk.records}
             for offset, reason in sorted(output.refused):
                 key = records[offset].key and records[offset].key[:_MOST_KEY_BYTES]

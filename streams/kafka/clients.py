@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
@@ -19,6 +19,8 @@ compaction.read_past_emptied_markers()
 # Losing one broker of three stalls every client for up to 13 s, and all then goes on.
 DEADLINE_S = 30.0
 CONNECT_S = 10.0
+# A worker that cannot work for this long exits, so that whatever runs it can see that.
+GIVE_UP_S = 120.0
 MOST_RECORD_BYTES = 4 * 2**20
 _BATCH_BYTES = 900_000
 FAILURES: tuple[type[Exception], ...] = (KafkaError, TimeoutError, ConnectionError)
@@ -66,9 +68,12 @@ async def started(client: Any) -> AsyncIterator[Any]:
             await client.start()
         yield client
     finally:
-        with suppress(KafkaError, TimeoutError):
-            async with asyncio.timeout(2):
-                await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
+        # In a task of its own, because a client with no broker raises CancelledError as it stops.
+        stop = client.close if isinstance(client, AIOKafkaAdminClient) else client.stop
+        stopping = asyncio.ensure_future(stop())
+        stopping.add_done_callback(lambda done: done.cancelled() or done.exception())
+        await asyncio.wait([stopping], timeout=1)
+        stopping.cancel()
 
 
 @asynccontextmanager

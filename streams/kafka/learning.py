@@ -1,6 +1,7 @@
 """The role of the transitions topic's owner. It has one partition, so Kafka elects one learner."""
 
 import asyncio
+import logging
 import pickle
 import sys
 from collections.abc import AsyncIterator
@@ -16,6 +17,8 @@ from streams.kafka.clients import Write
 from streams.kafka.feed import Chunk
 from streams.kafka.learner_host import LENGTH, Start
 from streams.kafka.metrics import Metrics
+
+log = logging.getLogger("zonetide.repeating")
 
 
 class Learning:
@@ -60,6 +63,10 @@ class Learning:
             raise InputError(f"a record in {chunk.partition.topic} {error}") from error
         for update in updates:
             self._metrics.learned(update)
+            log.info(
+                "%(task)s %(window_start)s: %(transitions)d learned, version %(policy_version)d",
+                update,
+            )
         return list(writes)
 
     async def _call(self, method: str, argument: Any) -> Any:

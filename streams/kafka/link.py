@@ -1,7 +1,7 @@
-"""The service from outside: sends events, and reads what comes back from then on."""
+"""The service from outside: sends events, and reads its output topics from the start."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any
@@ -47,26 +47,22 @@ class Link:
         async with asyncio.timeout(2 * clients.DEADLINE_S):
             await clients.send(self._producer, writes)
 
-    async def receive(self) -> list[tuple[str, Any]]:
-        """Wait a moment for records, and return each with its topic's short name."""
-        received = []
+    async def receive(self, take: Callable[[str, Any], None]) -> None:
+        """Wait a moment for records, and hand over each with its topic's short name."""
         for partition, records in (await self._consumer.getmany(timeout_ms=200)).items():
             name = partition.topic.rpartition(".")[2]
             for record in records:
                 if name != "policies":
-                    received.append((name, orjson.loads(record.value)))
+                    take(name, orjson.loads(record.value))
                 elif record.key == PROGRESS:
                     self.watermark = state.read(record.value)["watermark"]
-        return received
 
-    async def drain(self) -> list[tuple[str, Any]]:
+    async def drain(self, take: Callable[[str, Any], None]) -> None:
         """Receive all that has been written so far."""
-        received = []
         ends = await clients.end_offsets(self.connection, list(self._consumer.assignment()))
         for partition, end in ends.items():
             while await self._consumer.position(partition) < end:
-                received += await self.receive()
-        return received
+                await self.receive(take)
 
 
 @cache
@@ -124,6 +120,4 @@ async def connect(connection: Connection) -> AsyncIterator[Link]:
         clients.started(clients.new_consumer(connection)) as consumer,
     ):
         consumer.assign(outputs)
-        for partition, end in (await consumer.end_offsets(outputs)).items():
-            consumer.seek(partition, end)
         yield Link(connection, count, producer, consumer)

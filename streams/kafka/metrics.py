@@ -2,6 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
+from agent.batch import TASKS
 from streams.outputs import Output, Update
 
 
@@ -17,6 +18,9 @@ class Metrics:
         self._dropped = self._counter("dropped_updates", "Updates undone as non-finite.", "task")
         self.policy_version = self._gauge("policy_version", "The version that decides.", "task")
         self.lag = self._gauge("lag", "Records not yet read on this worker's partitions.")
+        for counter in (self._decisions, self._updates, self._dropped):
+            for task in TASKS:
+                counter.labels(task)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(name, meaning, labels, namespace="zonetide", registry=self.registry)

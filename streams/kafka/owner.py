@@ -25,7 +25,6 @@ from streams.kafka.settings import Connection
 
 log = logging.getLogger("zonetide")
 
-_GIVE_UP_S = 120.0
 # Group offsets serve only tools that show lag, and cost two round trips.
 _OFFSETS_EVERY_S = 1.0
 
@@ -89,10 +88,11 @@ class Owner:
                     await self._serve(producer)
             # A fenced producer raises the last two.
             except (KafkaError, OSError, IllegalOperation, AssertionError) as error:
-                self._failing_since = self._failing_since or time.monotonic()
-                if time.monotonic() - self._failing_since > _GIVE_UP_S:
+                if self._failing_since is None:
+                    self._failing_since = time.monotonic()
+                    log.warning("%s[%d] restarts from its stored state: %r", topic, number, error)
+                if time.monotonic() - self._failing_since > clients.GIVE_UP_S:
                     raise ServiceError(f"{topic}[{number}] keeps failing: {error!r}") from error
-                log.warning("%s[%d] restarts from its stored state: %r", topic, number, error)
                 await asyncio.sleep(1)
 
     async def _serve(self, producer: AIOKafkaProducer) -> None:

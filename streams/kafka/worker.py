@@ -6,7 +6,6 @@ import logging
 import signal
 import socket
 from collections.abc import AsyncIterable, Callable, Coroutine
-from contextlib import suppress
 from typing import Any
 
 from aiokafka import TopicPartition
@@ -16,6 +15,7 @@ from agent.checkpoint import Checkpoint
 from streams.errors import InputError, ServiceError
 from streams.kafka import clients, hooks, topics, web
 from streams.kafka.acting import Acting
+from streams.kafka.contact import Contact
 from streams.kafka.feed import Chunk, Feed
 from streams.kafka.learner_host import Start
 from streams.kafka.learning import Learning
@@ -57,7 +57,9 @@ async def run(
         start = Start(connection, service, partitions, checkpoint)
         async with Learning.running(start, metrics) as learning:
             worker = Worker(start, address, policies, learning, metrics)
-            await worker.serve(policies.follow(consumer), learning.watch())
+            await worker.serve(
+                policies.follow(consumer), learning.watch(), worker.contact.watch(consumer)
+            )
 
 
 def _version(policies: Policies) -> int:
@@ -81,7 +83,7 @@ class Worker:
     ) -> None:
         self._connection, self._service, self._address = start.connection, start.service, address
         self._policies, self._learning, self._metrics = policies, learning, metrics
-        self._feed = Feed()
+        self._feed, self.contact = Feed(), Contact(self._connection.broker)
         self._owners: dict[TopicPartition, Owner] = {}
         self._tasks: dict[TopicPartition, asyncio.Task[None]] = {}
         self._joined = False
@@ -104,7 +106,8 @@ class Worker:
     def ready(self) -> bool:
         """Has this worker joined the group, and restored all that it owns?"""
         restored = all(owner.ready for owner in self._owners.values())
-        return self._joined and restored and not self._app.rebalancing and not self._ended.done()
+        unsettled = self._app.rebalancing or self.contact.lost or self._ended.done()
+        return self._joined and restored and not unsettled
 
     async def serve(self, *services: Coroutine[Any, Any, None]) -> None:
         loop = asyncio.get_running_loop()
@@ -144,15 +147,20 @@ class Worker:
         raise ServiceError(f"the consumer stopped: {self._app.crash_reason!r}")
 
     async def _announce(self) -> None:
-        while not self.ready():
+        """Log each time that this worker becomes ready."""
+        was_ready = False
+        while True:
+            if self.ready() and not was_ready:
+                learns = TopicPartition(self._connection.topic("transitions"), 0) in self._owners
+                log.info(
+                    "ready: %d partitions%s, on http://%s:%d/readyz",
+                    len(self._owners) - learns,
+                    " and the learner" if learns else "",
+                    self._address.web_host,
+                    self._address.web_port,
+                )
+            was_ready = self.ready()
             await asyncio.sleep(0.05)
-        log.info(
-            "ready: %d partitions, policy version %s, http://%s:%s/readyz",
-            len(self._owners),
-            _version(self._policies) if self._policies.latest else "to come",
-            self._address.web_host,
-            self._address.web_port,
-        )
 
     async def _route(self, stream: AsyncIterable[list[Chunk]]) -> None:
         async for chunks in stream:
@@ -186,12 +194,11 @@ class Worker:
 
     async def _stop(self) -> None:
         """Commit what is under way, then leave the group so that others take over at once."""
+        patience_s = 0.1 if self.contact.lost else _STOP_S
         for partition, owner in self._owners.items():
             owner.finish()
             if not owner.ready:
                 self._tasks[partition].cancel()
         if self._tasks:
-            await asyncio.wait(self._tasks.values(), timeout=_STOP_S)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_STOP_S):
-                await self._app.stop()
+            await asyncio.wait(self._tasks.values(), timeout=patience_s)
+        await asyncio.wait([self._spawn(self._app.stop())], timeout=patience_s)

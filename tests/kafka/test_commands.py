@@ -11,6 +11,7 @@ from zonetide import processes
 
 def test_the_demo_ends_with_labelled_results_beside_the_rules(tmp_path):
     said = zonetide("demo", "--days", 1, "--zones", 4, cwd=tmp_path).stdout
+    assert "<svg" in (tmp_path / "zonetide-demo.html").read_text()
     assert "384 prices, 400 selections" in said
     for words in (
         "Surcharge (simulated)",
@@ -43,5 +44,9 @@ def test_the_broker_keeps_its_topics_and_stops_on_sigterm(tmp_path):
         with processes.child([*COMMAND, "broker", *options], log, 30) as broker:
             assert processes.await_text(broker, log, b"ready"), log.read_text()
             assert f": {created}" in zonetide("topics", "--broker", f"127.0.0.1:{port}").stdout
+            assert (
+                "another broker"
+                in zonetide("broker", *options, "--port", processes.free_port(), status=2).stderr
+            )
             assert "cannot listen" in zonetide("broker", *options, status=2).stderr
         assert broker.returncode == 0

@@ -91,6 +91,8 @@ def test_with_learning_off_two_workers_decide_exactly_as_the_backtest(service, t
     assert len(decided) == len(expected) == 12 * 96 + 120
     assert {decision["decision_id"]: decision for decision in decided} == expected
     assert "--append" in zonetide("replay", *service.options, *logs, status=2).stderr
+    assert zonetide("replay", *service.options, *logs, "--json", "--append").stdout == replayed
+    assert len(service.read("surcharges")) == 12 * 96
 
 
 def test_a_replay_with_no_worker_says_so_and_sends_nothing(service, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -69,7 +70,9 @@ def test_the_train_command_that_a_misfit_names_makes_a_policy_that_fits(logs, tm
     refusal = zonetide("backtest", *other, status=2).stderr
     advised = refusal.split("`")[1].split()[1:]
     zonetide(*advised, *logs, "--passes", 1, cwd=tmp_path)
-    done = zonetide("backtest", *other, "--policy", tmp_path / "policy.safetensors", "--no-learn")
+    done = zonetide(
+        "backtest", *other, "--policy", tmp_path / "policy.safetensors", "--no-learn", "--json"
+    )
     assert "always 1.5" in done.stdout
 
 
@@ -102,3 +105,31 @@ def test_bad_input_gets_one_clear_line(arguments, status, cause):
 
 def test_the_manual_lists_todays_options():
     assert options.page() == options.PAGE.read_text(), "run `make docs`"
+
+
+def test_a_mistyped_variable_is_refused_and_kubernetes_own_are_not(tmp_path):
+    assert (
+        "did you mean ZONETIDE_PREFIX"
+        in zonetide("topics", env={"ZONETIDE_PREFX": "trial"}, status=2).stderr
+    )
+    injected = {"ZONETIDE_PORT": "tcp://10.0.0.1:6066", "ZONETIDE_SERVICE_HOST": "10.0.0.1"}
+    assert (
+        "96 rows"
+        in zonetide("generate", "--zones", 1, "--days", 1, env=injected, cwd=tmp_path).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "more", "words"),
+    [
+        ("backtest", ["--no-learn"], "tuned threshold"),
+        ("profile", [], "holds no prices that varied"),
+        ("compare", ["--learners", "", "--seeds", 2], "hindsight"),
+    ],
+)
+def test_each_report_is_one_page_that_needs_nothing_else(logs, tmp_path, command, more, words):
+    assert words in " ".join(zonetide(command, *logs, *more, cwd=tmp_path).stdout.split())
+    (page,) = tmp_path.iterdir()
+    assert page.name == f"zonetide-{command}.html"
+    assert "<svg" in page.read_text()
+    assert not re.search(r"<script|src=|href=\"[^#]", page.read_text())

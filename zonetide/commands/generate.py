@@ -4,12 +4,16 @@ from typing import Literal
 import click
 from pydantic import Field
 
-from simulator.settings import SampleOptions
+from simulator.settings import MarketOptions, SampleOptions
 from streams.errors import InputError
+from streams.settings import Service
 from zonetide.options import Command
 
 
 class Samples(SampleOptions):
+    priced: bool = Field(
+        False, description="Add random prices to the slots, and the market's answers."
+    )
     folder: Path = Field(Path(), description="Where to write the two logs.")
     format: Literal["csv", "parquet"] = Field("csv", description="Their format.")
     overwrite: bool = Field(False, description="Replace logs of the same names.")
@@ -17,9 +21,11 @@ class Samples(SampleOptions):
 
 
 @Command
-def command(samples: Samples) -> None:
+def command(samples: Samples, market: MarketOptions) -> None:
     """They are slots.csv and packages.csv, or the same as Parquet."""
     from simulator import generate
+    from simulator.priced import priced_log
+    from simulator.scenario import Scenario
     from zonetide.files import replacing
 
     makers = {
@@ -36,6 +42,9 @@ def command(samples: Samples) -> None:
     for path, make in makers.items():
         with replacing(path) as scratch:
             log = make(samples, samples.seed)
+            if samples.priced and make is generate.slot_log:
+                scenario = Scenario(log, service=Service(seed=samples.seed), market=market)
+                log = priced_log(scenario).rename({"surcharge": "surcharge_$"})
             if samples.format == "csv":
                 log.write_csv(scratch, datetime_format="%Y-%m-%dT%H:%M:%SZ")
             else:

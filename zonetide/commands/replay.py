@@ -24,8 +24,10 @@ def command(
     scoring: Scoring,
 ) -> None:
     """It takes its tiers and window from the workers, and ends when all is answered and learned."""
-    from zonetide import inputs, playing, terminal
+    from zonetide import inputs, playing, results
 
-    service = Service(**scoring.model_dump())
-    scenario, rejected = inputs.read(files, reading, service, market, fleet)
-    terminal.show(playing.over_kafka(scenario, connection, pace, rejected), printing.as_json)
+    logs = inputs.read_files(files, reading, Service(**scoring.model_dump()), market, fleet)
+    logs.require_a_log()
+    results.show_summary(
+        playing.over_kafka(logs.scenario, connection, pace, logs.rejected), printing
+    )

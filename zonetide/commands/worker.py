@@ -14,6 +14,6 @@ def command(connection: Connection, address: Web, first: FirstPolicy, service: S
     from zonetide.files import load_checkpoint
 
     given = load_checkpoint(first.policy, service) if first.policy else None
-    loop.run(
+    loop.run_and_exit(
         worker.run(connection, service, address, given, lambda: load_checkpoint(None, service))
     )

@@ -1,0 +1,127 @@
+"""Results as tables on standard output, as JSON, and as a page on disk."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+import orjson
+
+from simulator.ranking import Comparison, Table
+from simulator.summary import Summary
+from zonetide.files import replacing
+from zonetide.settings import Printing, Reporting
+
+
+def as_json(result: Any) -> bytes:
+    return orjson.dumps(result, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
+
+
+@contextmanager
+def page(reporting: Reporting, command: str) -> Iterator[Callable[[Callable[[], str]], object]]:
+    """Yield a function that writes a page. A path that cannot be written fails before any work."""
+    if reporting.as_json and not reporting.report:
+        yield lambda render: None
+        return
+    path = reporting.report or Path(f"zonetide-{command}.html")
+    with replacing(path) as scratch:
+        yield lambda render: scratch.write_text(render(), encoding="utf-8")
+    click.echo(f"\nReport: {path}", err=reporting.as_json)
+
+
+def show_summary(summary: Summary, printing: Printing) -> None:
+    if printing.as_json:
+        click.echo(as_json(summary.figures()))
+        return
+    click.echo(
+        f"Read {summary.slots:,} slots and {summary.packages:,} packages, of which"
+        f" {summary.repeats:,} were repeats. Rejected {summary.rejected:,} rows.\n"
+        f"Made {summary.surcharges:,} prices, {summary.dispatches:,} selections"
+        f" and {summary.updates:,} updates."
+    )
+    _table(
+        ["Surcharge (simulated)", "profit", "reward a slot", "lateness, min", "late slots"],
+        [
+            [
+                name,
+                f"{s.profit:,.0f}",
+                f"{s.reward:,.2f}",
+                f"{s.late_minutes:.2f}",
+                f"{s.late_share:.1%}",
+            ]
+            for name, s in summary.pricing.items()
+        ],
+    )
+    _table(
+        ["Dispatch (simulated)", "reward a day", "on-time rate", "loaded", "expired", "waiting"],
+        [
+            [
+                name,
+                f"{s.reward_per_day:,.1f}",
+                f"{s.on_time_rate:.1%}",
+                *(f"{count:,}" for count in (s.loaded, s.expired, s.waiting)),
+            ]
+            for name, s in summary.dispatch.items()
+        ],
+    )
+    reading = "These are single runs on the same luck. `zonetide compare` tells a gap from noise."
+    if summary.pricing:
+        reading += " The tuned threshold is given the market's true figures, which no user has."
+    show_notes([*summary.notes, reading])
+
+
+def show_comparison(comparison: Comparison, printing: Printing) -> None:
+    if printing.as_json:
+        click.echo(as_json(comparison.figures()))
+        return
+    click.echo(
+        f"Held-out days, {comparison.seeds} seeds. A lead is over the best rule, seed by seed."
+    )
+    for table in comparison.pricing:
+        _standings(
+            f"Surcharge at response {table.price_response:g} (simulated)",
+            "reward a slot",
+            "regret",
+            table,
+        )
+    if comparison.dispatch:
+        _standings("Dispatch (simulated)", "reward a day", "on-time rate", comparison.dispatch)
+    show_notes(comparison.notes)
+
+
+def _standings(title: str, reward: str, detail: str, table: Table) -> None:
+    rows = []
+    for s in table.standings:
+        own = (
+            f"{s.regret:.2f}"
+            if s.regret is not None
+            else f"{s.on_time_rate:.1%}"
+            if s.on_time_rate is not None
+            else ""
+        )
+        interval = "{:+.2f} to {:+.2f}".format(*s.interval) if s.interval else ""
+        lead = ["best rule", ""] if s.name == table.reference else [f"{s.lead:+.2f}", interval]
+        rows.append([s.name + " (a bound)" * (s.kind == "bound"), f"{s.reward:,.2f}", own, *lead])
+    _table([title, reward, detail, "lead", "95% interval"], rows)
+
+
+def show_notes(notes: Sequence[str]) -> None:
+    click.echo()
+    for note in notes:
+        click.echo(
+            textwrap.fill(
+                note, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
+            )
+        )
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if not rows:
+        return
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    click.echo()
+    for name, *cells in (header, *rows):
+        right = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        click.echo("  ".join([name.ljust(widths[0]), *right]).rstrip())
