@@ -11,9 +11,9 @@ from agent.arrays import Arrays, Floats, group, nest, pack, unpack
 from agent.batch import TASKS, Task
 
 _WEIGHTS = "actor.weights"
-# As much as about 2,000 slots of a mid-sized zone, and 200 updates.
-_PRIOR_EVIDENCE = 18_000.0
-_PRIOR_AGE = 200
+# As much as about 200 slots of a mid-sized zone, and 50 updates.
+_PRIOR_EVIDENCE = 2000.0
+_PRIOR_AGE = 50
 
 
 def initial_weights(task: Task, tiers: int, seed: int) -> NDArray[np.float32]:

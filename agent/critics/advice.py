@@ -11,6 +11,7 @@ from agent.trainable import tensor
 
 # This share of a choice's weight is spread evenly, so that rare actions keep a gradient.
 _EVEN_SHARE = 0.1
+_TETHER = 1.25
 
 
 class Advice(NamedTuple):
@@ -37,18 +38,22 @@ def all_actions(
     log_probs: Tensor,
     loss: float,
     floor: float,
-    changed: bool = False,
+    tethered: bool = False,
 ) -> Advice:
     """Advise on every allowed action, given how far each is behind the best, in temperatures.
 
     The entropy bonus is the `-log_probs` inside the advantage, so the policy comes to rest at
-    softmax(-shortfall). No action is pushed further once below exp(-floor), so that it can come
-    back when the world turns. No term depends on the action that was drawn, which is why the lag between
-    the policy that acted and the one that learns needs no correction.
+    softmax(-shortfall). An action below exp(-floor) is pushed no further. If `tethered`, one that
+    sinks well below is pulled back: the clip would make its return take days.
+
+    No term depends on the action that was drawn, so the lag between the policy that acted and the
+    one that learns needs no correction.
     """
     allowed = torch.from_numpy(choices.allowed)
     shares = log_probs.exp()
     soft = -tensor(shortfall).clamp(max=floor) - log_probs.clamp(min=-floor)
+    if tethered:
+        soft += (-_TETHER * floor - log_probs).clamp(0, floor)
     advantages = (soft - (shares * soft).sum(dim=1, keepdim=True)) * allowed
     weights = (1 - _EVEN_SHARE) * shares + _EVEN_SHARE * allowed / allowed.sum(dim=1, keepdim=True)
-    return Advice(advantages, weights, 0.0, loss, changed)
+    return Advice(advantages, weights, 0.0, loss)

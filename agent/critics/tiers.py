@@ -102,7 +102,7 @@ class TierCritic:
         temperature = self._noise() * (_TEMPERATURE * doubt + _LEAST_TEMPERATURE)
         shortfall = (means[row, best, None] - means) / temperature
         loss = 0.5 * float(np.mean((errors * spread) ** 2))
-        return all_actions(shortfall, choices, log_probs, loss, _FLOOR, changed)
+        return all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)._replace(changed=changed)
 
     def _noise(self) -> float:
         return float(np.sqrt(self._errors["variance"].item())) + 1e-12
