@@ -54,14 +54,14 @@ FIRST_SEED = 101
 
 # The best that `--tune` finds.
 SB3 = {
-    "rate": 1e-3,
+    "rate": 3e-3,
     "decay": True,
     "entropy": 0.03,
     "minibatch": 64,
     "relu": False,
-    "per_size": True,
+    "per_size": False,
 }
-VW = {"arguments": "--squarecb", "per_size": True}
+VW = {"arguments": "--bag 4 --cb_type mtr -l 0.5", "per_size": True}
 CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {
     "zonetide, cold": ("cold", {}),
     "zonetide, warm": ("warm", {}),

@@ -72,7 +72,7 @@ class Service(Terms, Learning):
         120, ge=1, le=2880, description="How long after its window an outcome is awaited."
     )
     explore: float = Field(
-        0.001, ge=0.0001, le=1, description="Share of prices drawn evenly from all tiers."
+        0.0001, ge=0.00002, le=1, description="Share of prices drawn evenly from all tiers."
     )
     baseline: Literal["first-in-first-out", "earliest-deadline", "priority", "planner"] = Field(
         "priority", description="The loading rule that a sparse reward is taken against."

@@ -23,6 +23,8 @@ class Advice(NamedTuple):
     value_loss: float
     # The world no longer matches what was learned: take large steps again.
     changed: bool = False
+    # Multiplies the policy's step size.
+    haste: float = 1.0
 
 
 class Critic(Protocol):

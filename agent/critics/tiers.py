@@ -102,7 +102,10 @@ class TierCritic:
         temperature = self._noise() * (_TEMPERATURE * doubt + _LEAST_TEMPERATURE)
         shortfall = (means[row, best, None] - means) / temperature
         loss = 0.5 * float(np.mean((errors * spread) ** 2))
-        return all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)._replace(changed=changed)
+        # The first windows teach the critic far more than small steps could pass on.
+        haste = 1 + 6 * float(np.exp((1 - self._errors["windows"].item()) / 4))
+        advice = all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)
+        return advice._replace(changed=changed, haste=haste)
 
     def _noise(self) -> float:
         return float(np.sqrt(self._errors["variance"].item())) + 1e-12

@@ -67,4 +67,6 @@ class OnPolicy:
         if not len(log_probs):
             # Only empty trucks: the critic had its epochs, and the policy had no choice to make.
             return Statistics(self._learning.epochs, advice.value_loss)
-        return self._step(self._actor, Objective(choices, advice, log_probs), self._learning, size)
+        return self._step(
+            self._actor, Objective(choices, advice, log_probs), self._learning, size * advice.haste
+        )

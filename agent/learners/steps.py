@@ -43,7 +43,7 @@ def trpo(actor: Trainable, objective: Objective, learning: Learning, size: float
     The bound shrinks as the other learners' step size does.
     """
     weights, old = actor.weights, objective.log_probs.detach()
-    most_kl = _MOST_KL * (size / learning.learning_rate) ** 2
+    most_kl = _MOST_KL * min(1, size / learning.learning_rate) ** 2
     gain = objective.gain(objective.log_probs)
     (slope,) = torch.autograd.grad(gain, weights, retain_graph=True)
     kl = losses.kl_divergence(old, objective.log_probs)
