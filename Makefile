@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install java demo test lint bench docs policy
+.PHONY: install java demo test lint chaos bench docs policy
 
 install: $(VENV)/installed
 
@@ -32,6 +32,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+chaos: java
+	$(BIN)/python -m tests.chaos.storm
 
 bench: java
 	$(BIN)/python -m benchmarks.throughput

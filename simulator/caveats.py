@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from simulator import economy
+from simulator.fit import assumption
 from simulator.scenario import Scenario
 
 _MOST_ROWS = 20_000
@@ -26,9 +27,7 @@ def _of_slots(scenario: Scenario, slots: pl.DataFrame) -> list[str]:
             if varied
             else "the log holds no prices that varied"
         )
-        notes.append(
-            f"How customers answer a price is assumed (--price-response {market.price_response:g}): {why}."
-        )
+        notes.append(assumption(market, why))
     for column, condition in (("rain_mm", "rain"), ("is_peak", "peak hours")):
         if slots[column].n_unique() == 1:
             notes.append(f"{column} never varies, so the log says nothing about {condition}.")
@@ -40,8 +39,8 @@ def _of_slots(scenario: Scenario, slots: pl.DataFrame) -> list[str]:
     )
     if best < 0:
         notes.append(
-            f"Even the oracle loses money here ({best:.2f} a slot), so the economics are set wrongly"
-            f" for this log: check --order-value ({market.order_value:g}), --rider-pay"
+            f"Even the oracle loses money here ({best:.2f} a slot), so the economics are set"
+            f" wrongly for this log: check --order-value ({market.order_value:g}), --rider-pay"
             f" ({market.rider_pay:g}), and what online_riders counts."
         )
     return notes

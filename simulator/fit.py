@@ -49,10 +49,7 @@ def fit_market(slots: pl.DataFrame, given: MarketOptions) -> Fit:
     free = [name for name in _FITTED if name not in given.model_fields_set]
 
     def assumed(cause: str) -> Fit:
-        return Fit(
-            given,
-            f"How customers answer a price is assumed (--price-response {given.price_response:g}): {cause}.",
-        )
+        return Fit(given, assumption(given, cause))
 
     if "price_response" not in free:
         return assumed("it was set, so it is not fitted")
@@ -81,9 +78,7 @@ def fit_market(slots: pl.DataFrame, given: MarketOptions) -> Fit:
     )
     error, deaf_error, given_error = (_error(held_out, tried) for tried in (market, deaf, given))
     if error > 1.02 * given_error:
-        return assumed(
-            f"the fitted {response:.3f} did worse on held-out days ({error:.1f} against {given_error:.1f} a slot)"
-        )
+        return assumed(f"the fitted {response:.3f} did worse on held-out days")
     figures = {name: (getattr(market, name), margins[name]) for name in free}
     listed = ", ".join(
         f"--{name.replace('_', '-')} {round(value, 7):.3g} +/- {round(margin, 7):.2g}"
@@ -95,6 +90,11 @@ def fit_market(slots: pl.DataFrame, given: MarketOptions) -> Fit:
         " holds if nothing but the logged conditions set the prices."
     )
     return Fit(market, verdict, figures, error, deaf_error)
+
+
+def assumption(market: MarketOptions, cause: str) -> str:
+    response = f"--price-response {market.price_response:g}"
+    return f"How customers answer a price is assumed ({response}): {cause}."
 
 
 def split_by_time(log: pl.DataFrame, held_out: float) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -42,7 +42,7 @@ async def run(
 ) -> None:
     """Return once every action is answered and every window is learned.
 
-    Answers that the topics already hold are used, so an interrupted replay goes on where it stopped.
+    Answers that the topics already hold are used, so an interrupted replay can go on.
     """
     async with kafka.connect(connection) as link:
         await _Replay(world, link, pace).run(progress)

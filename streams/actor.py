@@ -23,6 +23,10 @@ from streams.pricing import Pricing
 from streams.rules import LoadingRule
 from streams.settings import Service
 
+_DAY_S = 86_400
+# A zone with nothing waiting is dropped after this long without an event.
+_SILENCE_S = 90 * _DAY_S
+
 
 class Actor:
     def __init__(self, service: Service, partition: int, rule: LoadingRule | None = None) -> None:
@@ -31,6 +35,7 @@ class Actor:
         self.pricing = Pricing(service)
         self.dispatching = Dispatching(service, rule)
         self.next_offset = 0
+        self._partition, self._swept_day = partition, 0.0
 
     def process(
         self,
@@ -49,7 +54,7 @@ class Actor:
                 if moment > latest:
                     raise Refused("timestamp: is more than a day in the future")
                 if event["type"] == "slot":
-                    pricing.slot(event, moment, output)
+                    pricing.slot(offset, event, moment, output)
                 elif event["type"] == "outcome":
                     pricing.outcome(event, moment, output)
                 elif event["type"] == "tick":
@@ -70,6 +75,12 @@ class Actor:
             self.clock.heard(now)
         pricing.decide(policies["surcharge"], output)
         dispatching.decide(policies["dispatch"], output)
+        if self.clock.time // _DAY_S != self._swept_day:
+            self._swept_day = self.clock.time // _DAY_S
+            pricing.drop_silent(self.clock.time - _SILENCE_S)
+            dispatching.drop_silent(self.clock.time - _SILENCE_S)
+        for task in (pricing, dispatching):
+            output.entries += task.roster.news(self._partition)
         if priced := pricing.finish(output):
             output.entries += self._parts("surcharge", *priced)
         if loaded := dispatching.finish():
@@ -91,6 +102,7 @@ class Actor:
         progress = {
             "next_offset": self.next_offset,
             "clock": self.clock.state(),
+            "forgotten": [task.roster.forgotten_until for task in (self.pricing, self.dispatching)],
             "tiers": self._service.tiers,
             "window_minutes": self._service.window_minutes,
         }
@@ -121,5 +133,7 @@ class Actor:
     def _resume(self, progress: Any) -> None:
         self.next_offset = progress["next_offset"]
         self.clock.restore(progress["clock"])
+        self.pricing.roster.forgotten_until = progress["forgotten"][0]
+        self.dispatching.roster.forgotten_until = progress["forgotten"][1]
         if not self._service.fits(progress["tiers"], progress["window_minutes"]):
             self.pricing.abandon_joins()

@@ -6,6 +6,8 @@ Only a truck's time expires a package, or lets a finished one be forgotten.
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
+from itertools import chain
+from math import inf
 from typing import Any, Literal, NamedTuple
 
 from agent import draws
@@ -47,7 +49,8 @@ class Trip(NamedTuple):
 
 
 class Depot:
-    def __init__(self, zone_id: str, rewards: Rewards) -> None:
+    def __init__(self, zone_id: str, rewards: Rewards, unknown_until: float = 0.0) -> None:
+        """An event up to `unknown_until` may be a repeat from before this zone was last dropped."""
         self.id = zone_id
         self.key = draws.key_of(zone_id)
         self.backlog = Backlog(rewards)
@@ -63,7 +66,8 @@ class Depot:
         # Heaps of (time, id), and the latest time that each has dropped.
         self._finished: list[tuple[float, str]] = []
         self._left: list[tuple[float, str]] = []
-        self._forgotten_deadline = self._forgotten_truck = 0.0
+        self._forgotten_deadline = 0.0
+        self._forgotten_truck = self._unknown_until = unknown_until
         self._changed_packages: set[str] = set()
         self._changed_trucks: set[tuple[float, str]] = set()
 
@@ -74,6 +78,8 @@ class Depot:
             return False
         if deadline <= self._forgotten_deadline:
             raise Refused("deadline: too long ago to tell whether this package was already handled")
+        if moment <= self._unknown_until:
+            raise Refused("timestamp: too long ago to tell whether this package was handled")
         if len(self.backlog) >= limits.BACKLOG:
             raise Refused(f"zone_id: its backlog is at the limit of {limits.BACKLOG:,} packages")
         parcel = Parcel(deadline, event["distance_km"], moment, package_id, event["priority"])
@@ -170,9 +176,22 @@ class Depot:
                 del self._packages[package_id]
                 self._changed_packages.add(package_id)
 
+    def finished_at(self) -> float:
+        """The time of the last event that changed anything, or infinity while packages remain."""
+        if self.backlog or self._unreported:
+            return inf
+        times = (tracked.since for tracked in self._packages.values())
+        return max(chain(times, (time for time, _ in self._trucks)), default=0.0)
+
+    def erasure(self) -> Iterator[Change]:
+        """Delete every record that `changes` wrote."""
+        self._changed_packages.update(self._packages)
+        self._changed_trucks.update(self._trucks)
+        return ((key, None) for key, _ in self.changes())
+
     def changes(self) -> Iterator[Change]:
         """A record for the zone, and one for each package and truck, so that none grows large."""
-        forgotten = (self._forgotten_deadline, self._forgotten_truck)
+        forgotten = (self._forgotten_deadline, self._forgotten_truck, self._unknown_until)
         trip = self.trip and tuple(self.trip)
         yield change(
             ("depot", self.id), (trip, self.reward, self.arrivals, self.departures, forgotten)
@@ -191,7 +210,7 @@ class Depot:
         for (kind, _, *name), value in records:
             if kind == "depot":
                 trip, self.reward, self.arrivals, self.departures, forgotten = value
-                self._forgotten_deadline, self._forgotten_truck = forgotten
+                self._forgotten_deadline, self._forgotten_truck, self._unknown_until = forgotten
                 self.trip = Trip(*trip) if trip else None
             elif kind == "truck":
                 self._trucks.add((name[0], name[1]))

@@ -19,6 +19,7 @@ from streams.backlog import Grid, Parcel
 from streams.depot import Depot, Trip
 from streams.events import Package, PackageStatus, Refused, Truck
 from streams.outputs import Output, id_time, rfc3339
+from streams.roster import Roster
 from streams.rules import LOADING_RULES, Departure, LoadingRule
 from streams.settings import Service
 from streams.state import Change
@@ -45,6 +46,8 @@ class Dispatching:
         self._baseline = LOADING_RULES[service.baseline] if sparse else None
         self.depots: dict[str, Depot] = {}
         self._changed: set[Depot] = set()
+        self._erased: list[Change] = []
+        self.roster = Roster("dispatch")
         self._loading: dict[str, _Loading] = {}
         self._finished: list[tuple[int, float, Trip, Trip]] = []
 
@@ -55,8 +58,11 @@ class Dispatching:
         if zone_id in self._loading:
             self._loading[zone_id].queued.append((offset, event, moment))
             return
-        depot = self.depots.get(zone_id) or Depot(zone_id, self._service)
+        known = self.depots.get(zone_id)
+        depot = known or Depot(zone_id, self._service, self.roster.forgotten_until)
         try:
+            if not known:
+                self.roster.check(len(self.depots), moment)
             if event["type"] == "package":
                 applied = depot.arrive(event, moment)
             elif event["type"] == "truck":
@@ -66,8 +72,10 @@ class Dispatching:
         except Refused as refusal:
             output.refused.append((offset, str(refusal)))
             return
-        if applied:
+        if not known:
             self.depots[zone_id] = depot
+            self.roster.add(zone_id, offset)
+        if applied:
             self._changed.add(depot)
         else:
             output.skipped[f"repeated {event['type']}"] += 1
@@ -178,7 +186,17 @@ class Dispatching:
         )
         return batch, batch.next_time
 
+    def drop_silent(self, since: float) -> None:
+        """Forget the zones that have nothing left to do, and have had no event from `since` on."""
+        for depot in list(self.depots.values()):
+            if (last := depot.finished_at()) < since:
+                self.roster.drop(depot.id, last)
+                self._changed.discard(self.depots.pop(depot.id))
+                self._erased += depot.erasure()
+
     def changes(self) -> Iterator[Change]:
+        erased, self._erased = self._erased, []
+        yield from erased
         changed, self._changed = self._changed, set()
         for depot in changed:
             yield from depot.changes()

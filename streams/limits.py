@@ -13,6 +13,8 @@ DELIVERY_MIN = 100_000.0
 DISTANCE_KM = 40_000.0
 CAPACITY = 5_000
 BACKLOG = 500_000
+# On one partition.
+ZONES = 200_000
 
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 LATEST = datetime(2200, 1, 1, tzinfo=UTC)

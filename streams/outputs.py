@@ -1,5 +1,6 @@
 """The records on the output topics, and what one pass of an actor produces."""
 
+from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -10,6 +11,9 @@ from typing_extensions import TypedDict
 
 from agent.batch import Task
 from streams.transitions import Entry
+
+# A dead letter holds this much of its record. The rest stays on the events topic, at its offset.
+_MOST_RAW_BYTES = 500_000
 
 
 class Surcharge(TypedDict):
@@ -68,11 +72,28 @@ class DeadLetter(TypedDict):
     raw_bytes: int
 
 
+def dead_letter(
+    reason: str, topic: str, partition: int, offset: int, key: bytes | None, value: bytes | None
+) -> DeadLetter:
+    raw = value and value[:_MOST_RAW_BYTES]
+    text = None if raw is None else raw.decode(errors="replace")
+    return {
+        "reason": reason,
+        "topic": topic,
+        "partition": partition,
+        "offset": offset,
+        "key": None if key is None else key.decode(errors="replace"),
+        "raw": text,
+        "raw_base64": b64encode(raw).decode() if raw and text and text.encode() != raw else None,
+        "raw_bytes": len(value or b""),
+    }
+
+
 @dataclass
 class Output:
     surcharges: list[Surcharge] = field(default_factory=list)
     dispatches: list[Dispatch] = field(default_factory=list)
-    # For the learner: finished transitions, then at most one progress mark.
+    # For the learner: news of zones, finished transitions, and last a progress mark.
     entries: list[Entry] = field(default_factory=list)
     # The offset of each refused event, with the reason.
     refused: list[tuple[int, str]] = field(default_factory=list)

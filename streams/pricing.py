@@ -16,6 +16,7 @@ from agent.checkpoint import Policy
 from streams.events import Outcome, Refused, Slot
 from streams.outputs import Output, id_time, rfc3339
 from streams.rewards import surcharge_reward
+from streams.roster import Roster
 from streams.settings import Service
 from streams.spans import Spans
 from streams.state import Change, change
@@ -47,12 +48,19 @@ class Pricing:
         self._most_awaited = 2 * self._patience_s // service.window_s + 2
         self._zones: dict[str, _Zone] = {}
         self._changed: set[_Zone] = set()
+        self._dropped: list[str] = []
+        self.roster = Roster("surcharge")
         self._asked: list[tuple[_Zone, Awaited]] = []
         self._answered: list[tuple[_Zone, Awaited, Outcome, float]] = []
         self._given_up: list[Awaited] = []
 
-    def slot(self, event: Slot, moment: float, output: Output) -> None:
-        zone = self._zones.get(event["zone_id"]) or self._add_zone(event["zone_id"])
+    def slot(self, offset: int, event: Slot, moment: float, output: Output) -> None:
+        zone = self._zones.get(event["zone_id"])
+        if zone is None:
+            self.roster.check(len(self._zones), moment)
+            self.roster.add(event["zone_id"], offset)
+            zone = self._add_zone(event["zone_id"])
+            zone.priced.forgotten_until = int(self.roster.forgotten_until)
         window = int(moment // self._window_s) * self._window_s
         if window in zone.priced:
             output.skipped["repeated slot"] += 1
@@ -161,6 +169,8 @@ class Pricing:
 
     def changes(self) -> Iterator[Change]:
         changed, self._changed = self._changed, set()
+        while self._dropped:
+            yield change(("prices", self._dropped.pop()), None)
         for zone in changed:
             value = (zone.priced.edges, zone.priced.forgotten_until, list(zone.awaited.values()))
             yield change(("prices", zone.id), value)
@@ -169,6 +179,14 @@ class Pricing:
         zone = self._add_zone(zone_id)
         zone.priced = Spans(value[0], value[1])
         zone.awaited = {price[0]: price for price in value[2]}
+
+    def drop_silent(self, since: float) -> None:
+        """Forget the zones that have had no slot from `since` on."""
+        for zone in [zone for zone in self._zones.values() if zone.priced.edges[-1] < since]:
+            self._given_up += zone.awaited.values()
+            self.roster.drop(zone.id, zone.priced.edges[-1] - 1e-3)
+            self._changed.discard(self._zones.pop(zone.id))
+            self._dropped.append(zone.id)
 
     def abandon_joins(self) -> None:
         """Stop awaiting outcomes: the prices were drawn from other tiers or for other windows."""

@@ -38,7 +38,7 @@ def priority(parcels: list[Parcel], truck: Departure) -> list[Parcel]:
 
 
 def planner(parcels: list[Parcel], truck: Departure) -> list[Parcel]:
-    """Assign the backlog to the coming trucks, at priority x 0.8 for each wait, and send today's."""
+    """Assign the backlog to the coming trucks, at priority x 0.8 a wait, and send this one's."""
     # scipy takes a second to import, and most commands never plan.
     from scipy.optimize import linear_sum_assignment
 

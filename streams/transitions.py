@@ -36,7 +36,16 @@ class Mark(NamedTuple):
     zones: int
 
 
-Entry = Part | Mark
+class Residents(NamedTuple):
+    """Zones that a partition began to hold, each with its first offset, or that it dropped."""
+
+    task: Task
+    partition: int
+    came: list[tuple[str, int]]
+    gone: list[str]
+
+
+Entry = Part | Mark | Residents
 
 
 def split(task: Task, tiers: tuple[float, ...], batch: Batch, windows: Floats) -> Iterator[Part]:
@@ -51,6 +60,8 @@ def split(task: Task, tiers: tuple[float, ...], batch: Batch, windows: Floats) -
 def encode(entry: Entry) -> bytes:
     if isinstance(entry, Mark):
         return pack("transition record", {"mark": entry._asdict()}, {})
+    if isinstance(entry, Residents):
+        return pack("transition record", {"residents": entry._asdict()}, {})
     header = {"task": entry.task, "window": entry.window, "tiers": entry.tiers}
     return pack("transition record", header, entry.batch._asdict())
 
@@ -59,5 +70,7 @@ def decode(raw: bytes) -> Entry:
     header, arrays = unpack("transition record", raw)
     if "mark" in header:
         return Mark(**header["mark"])
+    if "residents" in header:
+        return Residents(**header["residents"])
     batch = BATCH_OF[header["task"]](**arrays)
     return Part(header["task"], header["window"], tuple(header["tiers"]), batch)

@@ -58,6 +58,8 @@ class Windows:
         self._next_offset = offset + 1
         if isinstance(entry, Mark):
             return self._advance(entry)
+        if not isinstance(entry, Part):
+            return []
         late = entry.window < (self.watermark.window or 0) or self._has_closed(entry.window)
         window = _LATE if late else entry.window
         self._open.setdefault(window, []).append(entry)

@@ -11,6 +11,7 @@ from itertools import count
 
 import orjson
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from streams.kafka import topics
 from streams.kafka.settings import Connection
@@ -27,7 +28,7 @@ def zonetide(*arguments, status=0, env=None, cwd=None):
     return done
 
 
-def eventually(check, seconds=30):
+def eventually(check, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "timed out"
@@ -46,9 +47,9 @@ class Deployment(ExitStack):
         self.options = ["--broker", broker, "--prefix", self.prefix]
         loop.run(topics.create(self.connection, partitions))
 
-    def worker(self, *options, wait=True):
+    def worker(self, *options, wait=True, program=COMMAND):
         port, log = processes.free_port(), self.folder / f"worker{next(_numbers)}.log"
-        command = [*COMMAND, "worker", *self.options, "--web-port", str(port), *map(str, options)]
+        command = [*program, "worker", *self.options, "--web-port", str(port), *map(str, options)]
         process = self.enter_context(processes.child(command, log, 0))
         process.port, process.log = port, log
         if wait:
@@ -68,6 +69,15 @@ class Deployment(ExitStack):
             else:
                 producer.produce(f"{self.prefix}.events", orjson.dumps(event), key=event["zone_id"])
         assert producer.flush(30) == 0
+
+    def configure(self, name, settings):
+        entries = [
+            ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
+            for key, value in settings.items()
+        ]
+        topic = ConfigResource("topic", f"{self.prefix}.{name}", incremental_configs=entries)
+        admin = AdminClient({"bootstrap.servers": self.broker})
+        admin.incremental_alter_configs([topic])[topic].result(30)
 
     @contextmanager
     def consumer(self):

@@ -62,9 +62,7 @@ class SurchargeEnv(gymnasium.Env[Observation, Any]):
 
     def _open(self) -> Observation:
         self._window = self._windows.pop()
-        self._seen: Observation = surcharge.features(self._market.open(self._window))[0].astype(
-            np.float32
-        )
+        self._seen = surcharge.features(self._market.open(self._window)).ravel().astype(np.float32)
         return self._seen.copy()
 
     def step(self, action: Any) -> Step:

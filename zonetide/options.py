@@ -134,7 +134,7 @@ def check_names(given: Iterable[str], groups: Iterable[type[Options]]) -> None:
 
 
 def _check_variables(own: Mapping[str, FieldInfo]) -> None:
-    """Refuse only a near miss: Kubernetes sets variables of its own for a Service named zonetide."""
+    """Refuse only a near miss: Kubernetes sets its own variables for a Service named zonetide."""
     for variable in os.environ:
         name = variable.removeprefix("ZONETIDE_").lower()
         close = get_close_matches(name, own, 1, 0.85) if variable.startswith("ZONETIDE_") else []

@@ -58,7 +58,7 @@ class PackageCritic:
         return loss.item()
 
     def values(self, batch: DispatchBatch, choices: Choices) -> Floats:
-        """The gain from each swap or, for a sparse reward, only how it compares with the baseline's.
+        """The gain from each swap or, for a sparse reward, only its sign against the baseline's.
 
         That sign takes in all that the swap leads to at later trucks, not only this load's reward.
         """

@@ -1,9 +1,7 @@
 """The role of an events partition's owner: records in, an actor's answers and state out."""
 
-import base64
 import logging
 import time
-from typing import Any
 
 import orjson
 from aiokafka import TopicPartition
@@ -11,17 +9,16 @@ from aiokafka import TopicPartition
 from streams import events, transitions
 from streams.actor import Actor
 from streams.kafka.clients import Write
+from streams.kafka.convoy import Convoy
 from streams.kafka.feed import Chunk
 from streams.kafka.metrics import Metrics
 from streams.kafka.policies import Policies
 from streams.kafka.settings import Connection
-from streams.outputs import DeadLetter, Output
+from streams.outputs import Output, dead_letter
 from streams.settings import Service
 
 log = logging.getLogger("zonetide.repeating")
 
-# A dead letter holds this much of its record. The rest stays on the events topic, at its offset.
-_MOST_RAW_BYTES = 500_000
 _MOST_KEY_BYTES = 1024
 
 
@@ -35,9 +32,10 @@ class Acting:
         partition: int,
         policies: Policies,
         metrics: Metrics,
+        convoy: Convoy,
     ) -> None:
         self._connection, self._service, self._partition = connection, service, partition
-        self._policies, self._metrics = policies, metrics
+        self._policies, self._metrics, self._convoy = policies, metrics, convoy
         self.state = TopicPartition(connection.topic("state"), partition)
 
     async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
@@ -47,6 +45,7 @@ class Acting:
         return self._actor.next_offset, []
 
     async def work(self, chunk: Chunk) -> list[Write]:
+        await self._convoy.keep_place(self._partition, self._actor.clock.time, chunk.lag)
         decoded, undecodable = [], []
         for record in chunk.records:
             try:
@@ -75,22 +74,8 @@ class Acting:
             )
             records = {record.offset: record for record in chunk.records}
             for offset, reason in sorted(output.refused):
-                key = records[offset].key and records[offset].key[:_MOST_KEY_BYTES]
-                letter = _dead_letter(records[offset], key, reason)
+                key, raw = records[offset].key, records[offset].value
+                key = key and key[:_MOST_KEY_BYTES]
+                letter = dead_letter(reason, topic("events"), own, offset, key, raw)
                 writes.append((topic("dead-letters"), 0, key, dumps(letter)))
         return writes
-
-
-def _dead_letter(record: Any, key: bytes | None, reason: str) -> DeadLetter:
-    raw = record.value and record.value[:_MOST_RAW_BYTES]
-    text = None if raw is None else raw.decode(errors="replace")
-    return {
-        "reason": reason,
-        "topic": record.topic,
-        "partition": record.partition,
-        "offset": record.offset,
-        "key": None if key is None else key.decode(errors="replace"),
-        "raw": text,
-        "raw_base64": base64.b64encode(raw).decode() if text and text.encode() != raw else None,
-        "raw_bytes": len(record.value or b""),
-    }

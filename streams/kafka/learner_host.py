@@ -18,9 +18,10 @@ from agent.arrays import FormatError
 from agent.batch import TASKS
 from agent.checkpoint import Checkpoint, Policy
 from streams import state, transitions
+from streams.homes import Homes, Split
 from streams.kafka.settings import Connection
 from streams.learner import Learner
-from streams.outputs import Update
+from streams.outputs import Update, dead_letter
 from streams.settings import Service
 
 LENGTH = struct.Struct("!Q")
@@ -56,27 +57,38 @@ class LearnerHost:
             version = max(stored.versions.values()) + 1 if stored else 0
             checkpoint = replace(fresh, versions=dict.fromkeys(TASKS, version))
         self._learner = Learner(service, checkpoint, partitions)
-        if stored:
-            try:
+        self._homes = Homes()
+        try:
+            if stored:
                 self._learner.windows.restore(state.read(records[_WINDOWS]))
-            except (LookupError, TypeError) as error:
-                raise FormatError("is damaged") from error
+            for key in records.keys() - {_MODEL, _WINDOWS}:
+                _, task, zone_id = orjson.loads(key)
+                self._homes.restore(task, zone_id, state.read(records[key]))
+        except FormatError:
+            raise
+        except (LookupError, TypeError, ValueError) as error:
+            raise FormatError("is damaged") from error
         policies = [] if checkpoint is stored else [checkpoint.policy(task) for task in TASKS]
         return self._learner.windows.oldest_offset, self._publish(policies) if policies else []
 
-    def work(self, records: list[tuple[int, bytes]]) -> tuple[list[Update], Writes]:
-        watermark, lessons = self._learner.windows.watermark, []
-        before = watermark.window
+    def work(self, records: list[tuple[int, bytes]]) -> tuple[list[Update], list[Split], Writes]:
+        topic, windows = self._topic, self._learner.windows
+        before, lessons, splits = windows.watermark.window, [], []
         for offset, raw in records:
-            lessons += self._learner.receive(offset, transitions.decode(raw))
-        if not lessons and watermark.window == before:
-            return [], []
+            entry = transitions.decode(raw)
+            if isinstance(entry, transitions.Residents):
+                splits += self._homes.receive(entry)
+            lessons += self._learner.receive(offset, entry)
+        writes: Writes = [(topic("learner-state"), 0, *change) for change in self._homes.changes()]
+        if not (lessons or writes) and windows.watermark.window == before:
+            return [], [], []
         updates = [update for update, _ in lessons]
-        writes = self._publish([policy for update, policy in lessons if update["epochs"]])
-        writes += [
-            (self._topic("updates"), 0, u["task"].encode(), orjson.dumps(u)) for u in updates
-        ]
-        return updates, writes
+        writes += self._publish([policy for update, policy in lessons if update["epochs"]])
+        writes += [(topic("updates"), 0, u["task"].encode(), orjson.dumps(u)) for u in updates]
+        for zone_id, reason, partition, offset in splits:
+            letter = dead_letter(reason, topic("events"), partition, offset, zone_id.encode(), None)
+            writes.append((topic("dead-letters"), 0, zone_id.encode(), orjson.dumps(letter)))
+        return updates, splits, writes
 
     def _publish(self, policies: list[Policy]) -> Writes:
         """Every version goes to the history. Workers and a restart need only the last."""

@@ -58,9 +58,14 @@ class Learning:
         if not chunk.records:
             return []
         try:
-            updates, writes = await self._call("work", [(r.offset, r.value) for r in chunk.records])
+            updates, splits, writes = await self._call(
+                "work", [(r.offset, r.value) for r in chunk.records]
+            )
         except FormatError as error:
             raise InputError(f"a record in {chunk.partition.topic} {error}") from error
+        self._metrics.split_zones.inc(len(splits))
+        for split in splits:
+            log.warning("zone %r is split: %s", split.zone_id, split.reason)
         for update in updates:
             self._metrics.learned(update)
             log.info(

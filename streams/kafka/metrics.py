@@ -16,6 +16,7 @@ class Metrics:
         self._missing = self._counter("missing_outcomes", "Prices left unjoined.", "surcharge")
         self._updates = self._counter("updates", "Windows learned from.", "task")
         self._dropped = self._counter("dropped_updates", "Updates undone as non-finite.", "task")
+        self.split_zones = self._counter("split_zones", "Zones found on two partitions.")
         self.policy_version = self._gauge("policy_version", "The version that decides.", "task")
         self.lag = self._gauge("lag", "Records not yet read on this worker's partitions.")
         for counter in (self._decisions, self._updates, self._dropped):

@@ -11,10 +11,17 @@ After any failure, memory may be ahead of Kafka. It is dropped, and the steps st
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from typing import Protocol
 
 from aiokafka import AIOKafkaProducer, TopicPartition
-from aiokafka.errors import IllegalOperation, KafkaError
+from aiokafka.errors import (
+    IllegalOperation,
+    KafkaError,
+    MessageSizeTooLargeError,
+    RecordListTooLargeError,
+    TopicAuthorizationFailedError,
+)
 
 from agent.arrays import FormatError
 from streams.errors import InputError, ServiceError
@@ -27,6 +34,8 @@ log = logging.getLogger("zonetide")
 
 # Group offsets serve only tools that show lag, and cost two round trips.
 _OFFSETS_EVERY_S = 1.0
+# Trying again cannot help with these.
+_REFUSALS = (MessageSizeTooLargeError, RecordListTooLargeError, TopicAuthorizationFailedError)
 
 
 class Role(Protocol):
@@ -79,21 +88,27 @@ class Owner:
         self._stopping = True
         self._arrived.set()
 
-    async def run(self) -> None:
-        topic, number = self._partition
+    async def run(self, unsettled: Callable[[], bool]) -> None:
+        """`unsettled` says that the group may have given this partition to another worker."""
+        name = "{}[{}]".format(*self._partition)
         while not self._stopping:
             try:
-                producer = clients.new_producer(self._connection, f"{topic}.{number}")
+                producer = clients.new_producer(self._connection, "{}.{}".format(*self._partition))
                 async with clients.started(producer):
                     await self._serve(producer)
+            except _REFUSALS as error:
+                raise ServiceError(f"Kafka refuses what {name} has to write: {error!r}") from error
             # A fenced producer raises the last two.
             except (KafkaError, OSError, IllegalOperation, AssertionError) as error:
                 if self._failing_since is None:
                     self._failing_since = time.monotonic()
-                    log.warning("%s[%d] restarts from its stored state: %r", topic, number, error)
+                    log.warning("%s restarts from its stored state: %r", name, error)
                 if time.monotonic() - self._failing_since > clients.GIVE_UP_S:
-                    raise ServiceError(f"{topic}[{number}] keeps failing: {error!r}") from error
+                    raise ServiceError(f"{name} keeps failing: {error!r}") from error
                 await asyncio.sleep(1)
+                # Starting a producer now could fence the partition's new owner.
+                while unsettled():
+                    await asyncio.sleep(0.1)
 
     async def _serve(self, producer: AIOKafkaProducer) -> None:
         role, commit = self._role, None
@@ -106,8 +121,8 @@ class Owner:
                     f"a record in {role.state.topic}[{role.state.partition}] {error}"
                 ) from error
             await self._commit(producer, writes, None)
-            self._position = self._feed.cursors[self._partition] = shown = position
-            self.ready, shown_at = True, 0.0
+            self._position = self._feed.cursors[self._partition] = shown = restored = position
+            self.ready, shown_at, began = True, 0.0, time.monotonic()
             while chunk := await self._take():
                 # The next chunk is worked on while the last one's transaction commits.
                 writes, position = await role.work(chunk), chunk.end
@@ -116,6 +131,8 @@ class Owner:
                     offset, shown, shown_at = position, position, time.monotonic()
                 if commit:
                     await commit
+                if chunk.start > restored or time.monotonic() - began > clients.DEADLINE_S:
+                    self._failing_since = None
                 commit = asyncio.create_task(self._commit(producer, writes, offset))
             if commit:
                 await commit
@@ -158,5 +175,3 @@ class Owner:
                 offsets = {self._partition: offset}
                 await producer.send_offsets_to_transaction(offsets, self._connection.prefix)
             await producer.commit_transaction()
-        if writes:
-            self._failing_since = None

@@ -16,6 +16,7 @@ from streams.errors import InputError, ServiceError
 from streams.kafka import clients, hooks, topics, web
 from streams.kafka.acting import Acting
 from streams.kafka.contact import Contact
+from streams.kafka.convoy import Convoy
 from streams.kafka.feed import Chunk, Feed
 from streams.kafka.learner_host import Start
 from streams.kafka.learning import Learning
@@ -86,7 +87,7 @@ class Worker:
         self._feed, self.contact = Feed(), Contact(self._connection.broker)
         self._owners: dict[TopicPartition, Owner] = {}
         self._tasks: dict[TopicPartition, asyncio.Task[None]] = {}
-        self._joined = False
+        self._convoy, self._joined = Convoy(), False
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
         self._app = app = hooks.App(
@@ -106,8 +107,10 @@ class Worker:
     def ready(self) -> bool:
         """Has this worker joined the group, and restored all that it owns?"""
         restored = all(owner.ready for owner in self._owners.values())
-        unsettled = self._app.rebalancing or self.contact.lost or self._ended.done()
-        return self._joined and restored and not unsettled
+        return self._joined and restored and not (self._unsettled() or self._ended.done())
+
+    def _unsettled(self) -> bool:
+        return bool(self._app.rebalancing or self.contact.lost)
 
     async def serve(self, *services: Coroutine[Any, Any, None]) -> None:
         loop = asyncio.get_running_loop()
@@ -182,14 +185,19 @@ class Worker:
             self._owners[partition] = Owner(
                 self._connection, partition, self._feed, self._role(partition)
             )
-            self._tasks[partition] = self._spawn(self._owners[partition].run())
+            self._tasks[partition] = self._spawn(self._owners[partition].run(self._unsettled))
         self._joined = True
 
     def _role(self, partition: TopicPartition) -> Role:
         if partition.topic == self._connection.topic("transitions"):
             return self._learning
         return Acting(
-            self._connection, self._service, partition.partition, self._policies, self._metrics
+            self._connection,
+            self._service,
+            partition.partition,
+            self._policies,
+            self._metrics,
+            self._convoy,
         )
 
     async def _stop(self) -> None:

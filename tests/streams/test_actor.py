@@ -271,3 +271,29 @@ def test_every_package_is_loaded_expired_or_waiting(events):
     ]
     arrived = {(e["zone_id"], e["package_id"]) for e in events if e["type"] == "package"}
     assert sorted(gone + waiting) == sorted(arrived)
+
+
+def test_a_zone_that_falls_silent_is_dropped_and_its_repeats_are_refused():
+    actor, table = Actor(Service(), 0), {}
+    old = [slot(0, "old"), package(0, "P", "old"), truck(1, zone="old")]
+    play(*old, package(0, "Q", "waiting"), actor=actor)
+    for day in range(1, 95):
+        play(slot(day * DAY), actor=actor)
+        apply_changes(table, actor.changes())
+    assert [key for key in table if b"old" in key] == []
+    assert len([key for key in table if b"waiting" in key]) == 2
+
+    actor = Actor(Service(), 0)
+    actor.restore(table)
+    again = play(*old, slot(95 * DAY, "old"), truck(95 * DAY, zone="old"), *old, actor=actor)
+    assert (len(again.refused), len(again.surcharges), loads(again)) == (6, 1, [[]])
+
+
+def test_zones_and_packages_past_the_limits_are_refused(monkeypatch):
+    monkeypatch.setattr("streams.limits.ZONES", 2)
+    monkeypatch.setattr("streams.limits.BACKLOG", 2)
+    output = play(
+        *(slot(0, zone) for zone in "ABC"), slot(15, "A"), *(package(0, name) for name in "PQR")
+    )
+    assert [index for index, reason in output.refused if "limit of 2" in reason] == [2, 6]
+    assert len(output.surcharges) == 3

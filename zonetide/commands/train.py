@@ -25,8 +25,8 @@ def command(
     market: MarketOptions,
     service: Service,
 ) -> None:
-    """It fits the market to the log where prices varied, and goes on from the packaged policy. A task
-    that has neither a log nor a policy that fits is trained on generated logs.
+    """It fits the market to the log where prices varied, and goes on from the packaged policy. A
+    task that has neither a log nor a policy that fits is trained on generated logs.
     """
     from zonetide import inputs, jobs, results, terminal
     from zonetide.files import replacing

@@ -1,0 +1,80 @@
+"""What goes wrong around a worker, on real Kafka."""
+
+import time
+
+import orjson
+import pytest
+from aiokafka.consumer.fetcher import PartitionRecords
+from confluent_kafka import Producer
+
+from tests.helpers import package, slot, truck
+from tests.running import zonetide
+
+
+def test_a_zone_on_two_partitions_is_reported_once(service):
+    worker = service.worker("--no-learn")
+    producer = Producer({"bootstrap.servers": service.broker})
+    for partition, event in ((0, package(0, "P")), (1, truck(1)), (2, slot(0)), (1, truck(2))):
+        producer.produce(f"{service.prefix}.events", orjson.dumps(event), partition=partition)
+    producer.flush(30)
+    service.read("dispatches", 2)
+    (letter,) = service.read("dead-letters", 1)
+    assert letter["key"] == "Z"
+    assert "partitions 0 and 1" in letter["reason"] or "partitions 1 and 0" in letter["reason"]
+    assert "is split" in worker.log.read_text()
+
+
+def test_when_the_broker_refuses_one_record_nothing_of_its_transaction_shows(service):
+    worker = service.worker("--no-learn")
+    service.configure("dispatches", {"max.message.bytes": "100"})
+    time.sleep(1)
+    service.send(package(0, "P"), truck(1))
+    assert worker.wait(30) == 1
+    assert "Kafka refuses" in worker.log.read_text().splitlines()[-1]
+
+    service.configure("dispatches", {"max.message.bytes": "4194304"})
+    service.worker("--no-learn")
+    assert [d["package_ids"] for d in service.read("dispatches", 1)] == [["P"]]
+
+
+@pytest.mark.parametrize(
+    ("topic", "key", "value", "words"),
+    [
+        ("state", b'["progress"]', b"[2,{}]", "upgrade zonetide"),
+        ("state", b'["prices","Z"]', b"[1,[", "is damaged"),
+        ("learner-state", b"model", b"not a checkpoint", "is damaged"),
+    ],
+)
+def test_damaged_or_newer_state_stops_the_worker(service, topic, key, value, words):
+    producer = Producer({"bootstrap.servers": service.broker})
+    producer.produce(f"{service.prefix}.{topic}", value, key=key, partition=0)
+    producer.flush(30)
+    said = zonetide("worker", *service.options, "--web-port", 0, "--no-learn", status=2).stderr
+    assert f"{service.prefix}.{topic}[0]" in said
+    assert words in said
+    assert service.read("surcharges") == []
+
+
+def test_fifty_thousand_waiting_packages_survive_a_restart(service):
+    worker = service.worker("--no-learn")
+    service.send(
+        *(package(0, f"P{n}", priority=1 + n % 10) for n in range(50_000)), truck(1, capacity=5000)
+    )
+    service.read("dispatches", 1)
+    worker.terminate()
+    worker.wait(20)
+    service.worker("--no-learn")
+    service.send(truck(2, capacity=5000))
+    first, second = service.read("dispatches", 2)
+    assert (second["waiting"], len({*first["package_ids"], *second["package_ids"]})) == (
+        40_000,
+        10_000,
+    )
+    assert (
+        max(len(message.value()) for message in service.messages("state") if message.value())
+        < 100_000
+    )
+
+
+def test_a_marker_that_compaction_has_emptied_is_not_an_abort():
+    assert PartitionRecords._contains_abort_marker(None, iter([])) is False
