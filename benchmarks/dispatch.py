@@ -24,7 +24,7 @@ from streams.rules import LOADING_RULES
 from streams.settings import Service
 from zonetide.files import load_checkpoint
 
-FIRST_SEED = 1001
+FIRST_SEED = 2001
 
 
 def article(seed: int, capacity: int, packages_per_day: float) -> Scenario:

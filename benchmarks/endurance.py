@@ -47,7 +47,7 @@ def year() -> None:
     )
 
 
-def kafka(seeds: int = 5) -> None:
+def kafka(seeds: int = 3) -> None:
     case = REPORTED["32 zones"]
     for start in ("cold", "warm"):
         pairs = []

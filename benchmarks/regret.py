@@ -126,10 +126,11 @@ def tune(kind: str) -> None:
         print(table[row].round(2), tried[row])
 
 
-def report(seeds: int, names: list[str]) -> None:
+def report(seeds: int, names: list[str], markets: list[str]) -> None:
     print("| Market |", " | ".join(names), "|\n|---|" + "---|" * len(names))
     with Parallel(-1) as parallel:
-        for title, case in REPORTED.items():
+        for title in markets:
+            case = REPORTED[title]
             runs = product(names, range(FIRST_SEED, FIRST_SEED + seeds))
             table = np.reshape(
                 parallel(delayed(regret)(case, seed, *CONTENDERS[name]) for name, seed in runs),
@@ -144,5 +145,6 @@ if __name__ == "__main__":
     parser.add_argument("--tune", choices=["sb3", "vw"])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
+    parser.add_argument("--markets", nargs="+", choices=REPORTED, default=list(REPORTED))
     given = parser.parse_args()
-    tune(given.tune) if given.tune else report(given.seeds, given.only)
+    tune(given.tune) if given.tune else report(given.seeds, given.only, given.markets)

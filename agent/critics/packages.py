@@ -27,8 +27,9 @@ _AGEING = tensor(1 / np.diff(dispatch.SLACK_EDGES)[1:])
 _TEMPERATURE = 0.005
 _TIE = 0.01
 _HOT_STEPS = 120
-# Where it costs next to nothing, the more valuable package goes first.
-_IMPATIENCE = 0.02
+# Where it costs little, the more valuable package goes first. The larger the truck, the less there
+# is to gain from any other order, until the critic's own error is the greater. By capacity:
+_IMPATIENCE = ((2, 20), (0.02, 0.35))
 # A backlog offers dozens of poor choices at every draw, so each has to become very rare.
 _FLOOR = 30.0
 
@@ -108,7 +109,8 @@ class PackageCritic:
         back = risks[row, :, :, slack] * (np.arange(LEVELS) <= level[:, None])[:, None, :]
         relief = (back[:, 1:] - back[:, :1]).cumsum(axis=2).transpose(0, 2, 1)
         gains = (saved - back[:, 0].sum(axis=1)[:, None, None] - relief).reshape(-1, CELLS)
-        gains += _IMPATIENCE * (np.arange(CELLS) // SLACKS - level[:, None])
+        impatience = np.interp(batch.capacity[row], *_IMPATIENCE)[:, None]
+        gains += impatience * (np.arange(CELLS) // SLACKS - level[:, None])
         # Drawing early a package that is loaded anyway changes nothing.
         gains[left[row].reshape(-1, CELLS) == 0] = 0
         gains[np.arange(len(row)), choices.taken] = 0

@@ -22,7 +22,7 @@ from agent.critics.advice import Advice, all_actions
 # Prior spreads, in units of the noise: of a level, a slope, a bend and a twist across the fees.
 _FEE_PRIOR = np.array([2.0, 0.6, 0.08, 0.02])
 _HALF_LIFE_WINDOWS = 2000
-_TEMPERATURE = 0.2
+_TEMPERATURE = 0.15
 _LEAST_TEMPERATURE = 0.005
 _FLOOR = 8.0
 _OUTLIER = 8.0
@@ -98,7 +98,8 @@ class TierCritic:
         means, covariances = self._predict(basis)
         best = np.where(choices.allowed, means, -np.inf).argmax(axis=1)
         own = covariances.diagonal(axis1=1, axis2=2)
-        doubt = np.sqrt(np.maximum(own + own[row, best, None] - 2 * covariances[row, best], 0))
+        joint = np.maximum(own + own[row, best, None] - 2 * covariances[row, best], 0)
+        doubt = np.sqrt(joint + self._unfamiliarity(basis))
         temperature = self._noise() * (_TEMPERATURE * doubt + _LEAST_TEMPERATURE)
         shortfall = (means[row, best, None] - means) / temperature
         loss = 0.5 * float(np.mean((errors * spread) ** 2))
@@ -106,6 +107,16 @@ class TierCritic:
         haste = 1 + 6 * float(np.exp((1 - self._errors["windows"].item()) / 4))
         advice = all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)
         return advice._replace(changed=changed, haste=haste)
+
+    def _unfamiliarity(self, basis: Floats) -> Floats:
+        """Each tier's variance on its own evidence alone, as [rows, tiers].
+
+        The regression judges a tier by its neighbours too. Where it does so wrongly and is sure of
+        itself, only this term would ever have the tier tried.
+        """
+        alone = np.linalg.inv(self._evidence["gram"] + np.eye(basis.shape[1]))
+        variances: Floats = np.einsum("trw,rw->rt", basis @ alone, basis)
+        return variances
 
     def _noise(self) -> float:
         return float(np.sqrt(self._errors["variance"].item())) + 1e-12
