@@ -39,7 +39,7 @@ def _of_slots(scenario: Scenario, slots: pl.DataFrame) -> list[str]:
     )
     if best < 0:
         notes.append(
-            f"Even the oracle loses money here ({best:.2f} a slot), so the economics are set"
+            "Even the oracle loses money here, so the economics are set"
             f" wrongly for this log: check --order-value ({market.order_value:g}), --rider-pay"
             f" ({market.rider_pay:g}), and what online_riders counts."
         )

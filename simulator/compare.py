@@ -72,6 +72,14 @@ def plan(scenario: Scenario, contest: Contest, start: Checkpoint | None) -> Plan
             jobs += [Job(None, play) for play in _contenders(split, contest, start)]
     if not jobs:
         raise InputError(f"--task {contest.task}: no log was given for it")
+    if any(job.table is not None for job in jobs):
+        notes.append(
+            "The tuned threshold and the oracle are given the market's true figures, which no user"
+            " has. The oracle is exact for one window and does not look ahead, so it can be beaten."
+        )
+    sparse = [name for name in contest.learners if name.endswith("-sparse")]
+    if sparse and all(job.table is not None for job in jobs):
+        notes.append(f"Left out, as only dispatch has a sparse reward: {', '.join(sparse)}.")
     if not generated:
         notes += caveats.of(scenario)
         notes.append(

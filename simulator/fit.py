@@ -80,12 +80,12 @@ def fit_market(slots: pl.DataFrame, given: MarketOptions) -> Fit:
     if error > 1.02 * given_error:
         return assumed(f"the fitted {response:.3f} did worse on held-out days")
     figures = {name: (getattr(market, name), margins[name]) for name in free}
-    listed = ", ".join(
-        f"--{name.replace('_', '-')} {round(value, 7):.3g} +/- {round(margin, 7):.2g}"
-        for name, (value, margin) in figures.items()
+    listed = " ".join(
+        f"--{name.replace('_', '-')} {round(getattr(market, name), 7):.4g}" for name in free
     )
     verdict = (
-        f"The market is fitted to the log: {listed}. On held-out days it misses a slot's profit by"
+        f"The market is fitted to the log: {listed} (the response +/- {margin:.2g})."
+        " On held-out days it misses a slot's profit by"
         f" {error:.1f} (root mean square), against {deaf_error:.1f} if price moved nothing. This"
         " holds if nothing but the logged conditions set the prices."
     )

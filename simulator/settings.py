@@ -111,7 +111,7 @@ class Contest(Options):
     learners: tuple[Contender, ...] = Field(
         ("zonetide", "ppo", "a2c", "vpg", "trpo", "sac", "ppo-sparse"),
         description="`zonetide` is the worker's PPO with its warm start. The others start cold. "
-        "ppo, a2c and trpo take -gae. Those and sac take -sparse, for dispatch.",
+        "ppo, a2c and trpo take -gae. Those and sac take -sparse, for dispatch. '' is none.",
     )
     seeds: int = Field(3, ge=1, le=1000, description="Times to play, each with new luck.")
     responses: tuple[Annotated[float, Field(ge=0)], ...] | None = Field(

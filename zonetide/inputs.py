@@ -1,5 +1,7 @@
 """Reads logs into a scenario, and accounts for every row that was left out."""
 
+from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -72,8 +74,12 @@ def read_files(
     service: Service,
     market: MarketOptions,
     fleet: FleetOptions,
+    output: Path | None = None,
 ) -> Inputs:
-    """`read` for a command, which tells the user of rejected rows."""
+    """`read` for a command, which tells the user of rejected rows and will write `output`."""
+    for log_path, path in product((files.slots, files.packages), (files.rejects, output)):
+        if log_path and path and log_path.resolve() == path.resolve():
+            raise InputError(f"{path} is a log that this command reads: write somewhere else")
     inputs = read(files.slots, files.packages, reading, service, market, fleet)
     for line in inputs.complaints():
         click.echo(line, err=True)

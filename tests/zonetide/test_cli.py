@@ -90,6 +90,7 @@ def test_the_train_command_that_a_misfit_names_makes_a_policy_that_fits(logs, tm
         ("backtest --config LICENSE", 2, "is not UTF-8 TOML"),
         ("backtest --config pyproject.toml", 2, "is not an option"),
         ("backtest --colour", 2, "No such option"),
+        ("train --slots LICENSE --out LICENSE", 2, "is a log that this command reads"),
         ("train --out absent/policy", 2, "cannot be written"),
         ("topics --broker nonsense", 2, "is not HOST:PORT"),
         ("topics --prefix a/b", 2, "--prefix a/b"),

@@ -20,7 +20,7 @@ def command(
     from zonetide.reports.run import run_page
 
     checkpoint = jobs.first_checkpoint(start, service)
-    logs = inputs.read_files(files, reading, service, market, fleet)
+    logs = inputs.read_files(files, reading, service, market, fleet, reporting.report)
     with results.page(reporting, "backtest") as write:
         summary = jobs.backtest(logs, start, checkpoint, terminal.progress)
         results.show_summary(summary, reporting)

@@ -17,13 +17,13 @@ def command(
     service: Service,
 ) -> None:
     """Learners train on the earlier days, and all are scored on the rest, on the same random draws.
-    With no log, it generates the two articles' problems. It uses all cores.
+    With no log, it generates logs for both tasks. It uses all cores.
     """
     from zonetide import inputs, jobs, processes, results, terminal
     from zonetide.reports.comparison import comparison_page
 
     processes.treat_termination_as_interrupt()
-    logs = inputs.read_files(files, reading, service, market, fleet)
+    logs = inputs.read_files(files, reading, service, market, fleet, reporting.report)
     with results.page(reporting, "compare") as write:
         comparison = jobs.compare(logs, contest, first, terminal.progress)
         results.show_comparison(comparison, reporting)

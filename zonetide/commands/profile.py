@@ -22,7 +22,8 @@ def command(
     from zonetide.reports.profile import profile_page
     from zonetide.reports.text import profile_lines
 
-    logs = inputs.read_files(files, reading, Service(**terms.model_dump()), market, fleet)
+    service = Service(**terms.model_dump())
+    logs = inputs.read_files(files, reading, service, market, fleet, reporting.report)
     logs.require_a_log()
     with results.page(reporting, "profile") as write:
         found = profile(logs.slots, logs.packages, logs.scenario.fitted())

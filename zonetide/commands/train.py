@@ -27,13 +27,15 @@ def command(
 ) -> None:
     """It fits the market to the log where prices varied, and goes on from the packaged policy. A
     task that has neither a log nor a policy that fits is trained on generated logs.
+    It learns even where a shared configuration says --no-learn.
     """
     from zonetide import inputs, jobs, results, terminal
     from zonetide.files import replacing
 
-    logs = inputs.read_files(files, reading, service, market, fleet)
+    logs = inputs.read_files(files, reading, service, market, fleet, destination.out)
+    verb = "Replaced" if destination.out.exists() else "Wrote"
     with replacing(destination.out) as scratch:
         trained = jobs.train(logs, training, terminal.progress)
         scratch.write_bytes(trained.checkpoint.to_bytes())
-    click.echo(f"Wrote {destination.out}. Give it to a worker or a backtest as --policy.")
+    click.echo(f"{verb} {destination.out}. Give it as --policy to `compare`, or to a worker.")
     results.show_notes(trained.notes)

@@ -112,7 +112,7 @@ def _slots(slots: SlotProfile) -> list[list[str]]:
             for c in slots.prices.conditions
             if c.untried
         ]
-        listings.append(Listing(["Orders per rider", "slots", "tiers never tried"], untried))
+        listings.append(Listing(["Orders per rider", "slots", "surcharges never tried"], untried))
     return _blocks(slots.extent, "slot", slot_facts(slots), listings)
 
 
