@@ -27,6 +27,8 @@ NONE = -1
 
 _LATER_TRUCKS = (SLACK_EDGES[1:] - 1).astype(np.float64)
 _SCORE_SCALE = 10.0
+# By how much: 3 for each level more, and 1 for each column sooner.
+_MARGINS = 3.0 * np.arange(LEVELS)[:, None] - np.arange(SLACKS)
 
 
 class Selection(NamedTuple):
@@ -73,8 +75,16 @@ def logits(weights: Tensor, described: Tensor) -> Tensor:
 
 
 def scores(weights: Floats, counts: Ints, rates: Floats, capacity: Ints) -> Floats:
-    """`logits` for backlogs, less the last bits, which vary with the size of the batch."""
-    return logits(weights, inputs(counts, rates, capacity)).round(4)
+    """`logits` for backlogs, less the last bits, which vary with the size of the batch.
+
+    A package that is worth as much as another and due as soon is never the worse one to load. So
+    whatever the network makes of an unfamiliar backlog, its cell is lifted above the other's.
+    """
+    learned = logits(weights, inputs(counts, rates, capacity)).reshape(counts.shape)
+    bars = np.maximum.accumulate(np.where(counts > 0, learned - _MARGINS, -1e6), axis=1)
+    bars = np.maximum.accumulate(bars[..., ::-1], axis=2)[..., ::-1]
+    lifted: Floats = (bars + _MARGINS).reshape(-1, CELLS).round(4)
+    return lifted
 
 
 def draw(cell_scores: Floats, counts: Ints, capacity: Ints, keys: Keys) -> Selection:

@@ -54,7 +54,7 @@ def loads(learner, window, rows=32):
         np.ones(rows, int),
         np.arange(rows, dtype=np.uint64),
     )
-    scores = dispatch.scores(weights(learner), counts, rates, capacity)
+    scores = dispatch.logits(weights(learner), dispatch.inputs(counts, rates, capacity))
     cells, log_probs = dispatch.draw(
         scores, counts, capacity, draws.mix(draws.mix(zone, 0), window)
     )

@@ -72,6 +72,17 @@ def test_a_draw_fills_the_truck_without_replacement_at_the_softmaxs_odds(seed, c
             left[cell] -= 1
 
 
+@given(st.integers(0, 2**32), st.sampled_from([1, 30, 5000]))
+def test_a_dearer_package_that_is_due_as_soon_always_scores_higher(seed, flood):
+    rng, shape = np.random.default_rng(seed), (1, dispatch.LEVELS, dispatch.SLACKS)
+    counts = (rng.random(shape) < 0.1) * rng.integers(1, flood + 1, shape)
+    rates = rng.exponential(flood, (1, dispatch.LEVELS, 2))
+    weights = WARM.policy("dispatch").weights
+    scores = dispatch.scores(weights, counts, rates, np.array([2])).reshape(shape[1:])
+    for level, slack in np.argwhere(counts[0]):
+        assert (scores[level + 1 :, : slack + 1] > scores[level, slack] + 2.99).all()
+
+
 def test_a_checkpoint_and_a_policy_come_back_whole():
     again = Checkpoint.from_bytes(WARM.to_bytes())
     assert again.to_bytes() == WARM.to_bytes()
