@@ -55,8 +55,8 @@ def plan(scenario: Scenario, contest: Contest, start: Checkpoint | None) -> Plan
         scenario = scenario.fitted(split_by_time(scenario.slots, contest.held_out)[0])
     jobs = []
     for turn in range(contest.seeds):
-        seed = (scenario.service.seed + turn) % 2**63
-        own = replace(scenario, service=scenario.service.model_copy(update={"seed": seed}))
+        own = scenario.with_seed(scenario.service.seed + turn)
+        seed = own.service.seed
         if generated:
             slots = generate.slot_log(_GENERATED_SLOTS, seed, own.service.window_s)
             own = replace(
@@ -154,12 +154,8 @@ def _learner(split: Split, name: str, passes: int, start: Checkpoint | None) -> 
     checkpoint, played = start if name == AGENT and start else cold, []
     for turn, scenario in enumerate([split.earlier] * passes + [split.later]):
         # Each further pass over the earlier days meets new luck.
-        seed = (service.seed + 1_000_003 * (turn % passes)) % 2**63
-        own = service.model_copy(update={"seed": seed})
-        world, engine = (
-            replace(scenario, service=own).new_world(),
-            Engine(own, checkpoint, None, algorithm),
-        )
+        own = replace(scenario, service=service).for_pass(turn % passes)
+        world, engine = own.new_world(), Engine(own.service, checkpoint, None, algorithm)
         backtest.run(world, engine)
         checkpoint = engine.learner.checkpoint
         played.append(world.market or world.fleet)

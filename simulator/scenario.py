@@ -32,6 +32,13 @@ class Scenario:
         fit = fit_market(self.slots if slots is None else slots, self.market)
         return replace(self, market=fit.market, fit=fit)
 
+    def with_seed(self, seed: int) -> "Scenario":
+        return replace(self, service=self.service.model_copy(update={"seed": seed % 2**63}))
+
+    def for_pass(self, turn: int) -> "Scenario":
+        """The same logs under new luck. Pass 0 keeps the scenario's own."""
+        return self.with_seed(self.service.seed + 1_000_003 * turn)
+
     def new_market(self) -> Market | None:
         return None if self.slots is None else Market(self.slots, self.market, self.service)
 

@@ -32,11 +32,11 @@ def lessons(scenario: Scenario, passes: int | None, invent: Collection[Task]) ->
         world = own.new_world()
         if task in invent:
             invented = _city if task == "surcharge" else _mixed_depots
-            planned += [invented(_reseeded(own, turn)) for turn in range(passes or 1)]
+            planned += [invented(own.for_pass(turn)) for turn in range(passes or 1)]
         elif world.windows:
             updates = len(world.fleet.timetable) if world.fleet else len(world.windows)
             enough = min(_MOST_PASSES, -(-_UPDATES // updates))
-            planned += [_reseeded(own, turn) for turn in range(passes or enough)]
+            planned += [own.for_pass(turn) for turn in range(passes or enough)]
     return planned
 
 
@@ -52,11 +52,6 @@ def train(
         backtest.run(lesson.new_world(), engine, progress)
         checkpoint = engine.learner.checkpoint
     return replace(checkpoint.as_prior(), versions=dict.fromkeys(TASKS, 0))
-
-
-def _reseeded(scenario: Scenario, turn: int) -> Scenario:
-    seed = (scenario.service.seed + 1_000_003 * turn) % 2**63
-    return replace(scenario, service=scenario.service.model_copy(update={"seed": seed}))
 
 
 def _city(scenario: Scenario) -> Scenario:
