@@ -12,7 +12,7 @@ from agent.batch import TASKS, Task
 
 _WEIGHTS = "actor.weights"
 # As much as about 200 slots of a mid-sized zone, and 50 updates.
-_PRIOR_EVIDENCE = 2000.0
+_PRIOR_EVIDENCE = 220.0
 _PRIOR_AGE = 50
 
 

@@ -50,7 +50,7 @@ REPORTED = {
         32, {"order_value": 25, "rider_pay": 9, "supply_elasticity": 1.2, "price_response": 0.08}
     ),
 }
-FIRST_SEED = 101
+FIRST_SEED = 201
 
 # The best that `--tune` finds.
 SB3 = {
@@ -106,7 +106,7 @@ def candidates(kind: str) -> list[dict[str, Any]]:
         return [
             {"arguments": f"{how} {rate}", "per_size": per_size} for how, rate, per_size in lines
         ]
-    grid = {
+    grid: dict[str, list[Any]] = {
         "rate": [5e-4, 1e-3, 3e-3],
         "decay": [False, True],
         "entropy": [0.01, 0.03, 0.1, 0.2],
@@ -114,6 +114,18 @@ def candidates(kind: str) -> list[dict[str, Any]]:
         "relu": [False, True],
         "per_size": [False, True],
     }
+    # Around the best of those, and past the edges of their grid.
+    closer = grid | {
+        "rate": [1.5e-3, 2e-3, 3e-3, 6e-3],
+        "decay": [True],
+        "entropy": [0.015, 0.02, 0.03, 0.05],
+        "minibatch": [32, 64],
+        "relu": [False],
+    }
+    return _sample(grid) + _sample(closer)
+
+
+def _sample(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
     every = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     return random.Random(0).sample(every, 30)
 

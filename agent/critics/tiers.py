@@ -14,99 +14,87 @@ from numpy.polynomial.legendre import legvander
 from torch import Tensor
 
 from agent import surcharge
-from agent.arrays import Arrays, Floats
+from agent.arrays import Arrays, Bools, Floats
 from agent.batch import SurchargeBatch
 from agent.choices import Choices
+from agent.critics import curves
 from agent.critics.advice import Advice, all_actions
+from agent.critics.noise import Noise
 
-# Prior spreads, in units of the noise: of a level, a slope, a bend and a twist across the fees.
-_FEE_PRIOR = np.array([2.0, 0.6, 0.08, 0.02])
 _HALF_LIFE_WINDOWS = 2000
 _TEMPERATURE = 0.15
 _LEAST_TEMPERATURE = 0.005
-_FLOOR = 8.0
-_OUTLIER = 8.0
-# A run of errors this many spreads to one side is a change; this share of the evidence outlives it.
-_ALARM = 4.5
-_KEPT_AFTER_CHANGE = 0.05
-
-
-def _bumps(x: Floats, low: float, high: float, count: int, width: float) -> Floats:
-    return np.exp(-0.5 * ((x[:, None] - np.linspace(low, high, count)) / width) ** 2)
-
-
-def _basis(features: Floats) -> Floats:
-    """Fine steps in orders per rider, and coarser ones for how size, rain and peak alter that."""
-    pressure = np.tanh(features[:, 0] / 1.2)
-    coarse = _bumps(pressure, -1, 1, 4, 0.6)
-    return np.column_stack(
-        [
-            np.full(len(pressure), 3.0),
-            2 * pressure,
-            coarse,
-            0.5 * _bumps(pressure, -0.6, 0.9, 11, 0.15),
-            0.5 * _bumps(pressure, -0.6, 0.9, 5, 0.35) * features[:, 3:4],
-            0.15 * coarse * features[:, 4:5],
-            0.15 * coarse * features[:, 5:6],
-        ]
-    )
+_FLOOR = 9.0
+_KEPT_AFTER_CHANGE = 0.01
 
 
 class TierCritic:
     def __init__(self, tiers: Sequence[float]) -> None:
-        fees = np.interp(tiers, (tiers[0], tiers[-1]), (-1, 1))
-        terms = min(len(tiers), len(_FEE_PRIOR))
-        self._fees = legvander(fees, terms - 1) * _FEE_PRIOR[:terms]
-        width = _basis(np.zeros((1, surcharge.FEATURES))).shape[1]
+        terms, width = curves.PRIOR[: len(tiers)].shape
+        self._fees = legvander(np.interp(tiers, (tiers[0], tiers[-1]), (-1, 1)), terms - 1)
+        self._fee_pairs = np.kron(self._fees, self._fees).T
+        self._prior_precision = curves.PRIOR[:terms].ravel() ** -2.0
         self._evidence: Arrays = {
             "gram": np.zeros((len(tiers), width, width)),
             "moment": np.zeros((len(tiers), width)),
+            # The prior's mean: what was believed when the market last changed.
+            "centre": np.zeros(terms * width),
         }
-        self._errors: Arrays = {
-            "windows": np.zeros(1),
-            "variance": np.zeros(1),
-            "last_median": np.zeros(1),
-            "drift": np.zeros(4),
-            "drift_variance": np.zeros(4),
-        }
-        self.state = {"evidence": self._evidence, "errors": self._errors}
-        self._fee_pairs = np.kron(self._fees, self._fees).T
+        self._noise = Noise(len(tiers))
+        self.state = {"evidence": self._evidence, "errors": self._noise.state}
         self._solve()
 
     def advise(
         self, batch: SurchargeBatch, choices: Choices, log_probs: Tensor, step_size: float
     ) -> Advice:
         features = choices.inputs.numpy().astype(np.float64)
-        basis, size = _basis(features), surcharge.zone_size(batch.conditions)
-        row, tier, precision = choices.row, batch.tier, size / 20
+        basis = curves.basis(features)
+        loss, changed = self._learn(batch, features, basis)
+        shortfall = self._shortfall(basis, choices.allowed)
+        # The first windows teach the critic far more than small steps could pass on.
+        haste = 1 + 6 * float(np.exp((1 - self._noise.state["windows"].item()) / 4))
+        advice = all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)
+        return advice._replace(changed=changed, haste=haste)
+
+    def _learn(self, batch: SurchargeBatch, features: Floats, basis: Floats) -> tuple[float, bool]:
+        """Add the batch to the evidence. Return the value loss, and whether the market changed."""
+        noise, evidence = self._noise, self._evidence
+        row, tier, size = np.arange(len(basis)), batch.tier, surcharge.zone_size(batch.conditions)
+        local = noise.local(features, tier)
+        precision = size / 20 / local
 
         means, covariances = self._predict(basis)
         expected = means[row, tier]
         spread = np.sqrt(covariances[row, tier, tier] + 1 / precision)
-        errors = self._tame((batch.reward / size - expected) / spread)
-        changed = self._has_drifted(errors, spread, features[:, 0], self._fees[tier, 1])
-        kept = _KEPT_AFTER_CHANGE if changed else 0.5 ** (1 / _HALF_LIFE_WINDOWS)
-        for sums in self._evidence.values():
-            sums *= kept
+        errors = noise.tame((batch.reward / size - expected) / spread)
+        changed = noise.has_drifted(errors, spread, features[:, 0], self._fees[tier, 1])
+        squares = (errors / noise.usual) ** 2 * local
+        noise.note_local(features, tier, squares, kept=0.2 if changed else 0.995)
+
+        if changed:
+            evidence["centre"][:] = self._solution
+        for name in ("gram", "moment"):
+            evidence[name] *= _KEPT_AFTER_CHANGE if changed else 0.5 ** (1 / _HALF_LIFE_WINDOWS)
         targets = expected + errors * spread
         for charged in np.unique(tier):
             rows = tier == charged
             weighted = basis[rows].T * precision[rows]
-            self._evidence["gram"][charged] += weighted @ basis[rows]
-            self._evidence["moment"][charged] += weighted @ targets[rows]
+            evidence["gram"][charged] += weighted @ basis[rows]
+            evidence["moment"][charged] += weighted @ targets[rows]
+        return 0.5 * float(np.mean((errors * spread) ** 2)), changed
 
+    def _shortfall(self, basis: Floats, allowed: Bools) -> Floats:
+        """How rare each tier should be, as minus the log of its odds against the best."""
         means, covariances = self._predict(basis)
-        best = np.where(choices.allowed, means, -np.inf).argmax(axis=1)
+        row, best = np.arange(len(basis)), np.where(allowed, means, -np.inf).argmax(axis=1)
         own = covariances.diagonal(axis1=1, axis2=2)
         joint = np.maximum(own + own[row, best, None] - 2 * covariances[row, best], 0)
         doubt = np.sqrt(joint + self._unfamiliarity(basis))
-        temperature = self._noise() * (_TEMPERATURE * doubt + _LEAST_TEMPERATURE)
-        shortfall = (means[row, best, None] - means) / temperature
-        loss = 0.5 * float(np.mean((errors * spread) ** 2))
-        # The first windows teach the critic far more than small steps could pass on.
-        haste = 1 + 6 * float(np.exp((1 - self._errors["windows"].item()) / 4))
-        advice = all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)
-        return advice._replace(changed=changed, haste=haste)
+        gap = (means[row, best, None] - means) / self._noise.usual
+        # A tier that might be the best is tried in proportion to what one trial would tell.
+        curious = 0.5 * (gap / doubt) ** 2 - np.log(np.minimum(doubt**2 / 4, 0.3))
+        shortfall: Floats = np.minimum(gap / (_TEMPERATURE * doubt + _LEAST_TEMPERATURE), curious)
+        return shortfall
 
     def _unfamiliarity(self, basis: Floats) -> Floats:
         """Each tier's variance on its own evidence alone, as [rows, tiers].
@@ -114,12 +102,9 @@ class TierCritic:
         The regression judges a tier by its neighbours too. Where it does so wrongly and is sure of
         itself, only this term would ever have the tier tried.
         """
-        alone = np.linalg.inv(self._evidence["gram"] + np.eye(basis.shape[1]))
+        alone = np.linalg.inv(self._evidence["gram"] + np.diag(curves.PRIOR_ALONE**-2.0))
         variances: Floats = np.einsum("trw,rw->rt", basis @ alone, basis)
         return variances
-
-    def _noise(self) -> float:
-        return float(np.sqrt(self._errors["variance"].item())) + 1e-12
 
     def _predict(self, basis: Floats) -> tuple[Floats, Floats]:
         """Posterior means, [rows, tiers], and covariances in noise units, [rows, tiers, tiers]."""
@@ -135,46 +120,17 @@ class TierCritic:
         return basis @ self._means, (by_term @ self._fee_pairs).reshape(rows, tiers, tiers)
 
     def _solve(self) -> None:
-        fees, gram = self._fees, self._evidence["gram"]
-        (tiers, terms), width = fees.shape, gram.shape[1]
+        fees, evidence, prior = self._fees, self._evidence, self._prior_precision
+        (tiers, terms), width = fees.shape, evidence["gram"].shape[1]
         pairs = (fees[:, :, None] * fees[:, None, :]).reshape(tiers, -1)
-        blocks = (pairs.T @ gram.reshape(tiers, -1)).reshape(terms, terms, width, width)
-        information = blocks.transpose(0, 2, 1, 3).reshape(terms * width, -1) + np.eye(
-            terms * width
-        )
+        blocks = (pairs.T @ evidence["gram"].reshape(tiers, -1)).reshape(terms, terms, width, width)
+        information = blocks.transpose(0, 2, 1, 3).reshape(terms * width, -1) + np.diag(prior)
         factor = torch.linalg.cholesky_ex(torch.from_numpy(information)).L
         covariance = torch.cholesky_inverse(factor).numpy()
-        solution = covariance @ (fees.T @ self._evidence["moment"]).ravel()
-        self._means = solution.reshape(terms, width).T @ fees.T
+        pull = (fees.T @ evidence["moment"]).ravel() + prior * evidence["centre"]
+        self._solution = covariance @ pull
+        self._means = self._solution.reshape(terms, width).T @ fees.T
         self._covariance = (
             covariance.reshape(terms, width, -1).transpose(1, 0, 2).reshape(width, -1)
         )
-        self._solved_for = {name: sums.copy() for name, sums in self._evidence.items()}
-
-    def _tame(self, errors: Floats) -> Floats:
-        """Cut wild errors short, and track the noise. Two wild windows in a row are believed."""
-        seen = self._errors
-        median = float(np.median(np.abs(errors)))
-        if seen["variance"].item() == 0:
-            usual = 4 * median or float(np.abs(errors).mean())
-        else:
-            usual = max(self._noise(), min(median, seen["last_median"].item()))
-        errors = errors.clip(-_OUTLIER * usual, _OUTLIER * usual)
-        seen["last_median"][:] = median
-        seen["windows"] += 1
-        seen["variance"] += (np.mean(errors**2) - seen["variance"]) / min(
-            seen["windows"].item(), 50
-        )
-        return errors
-
-    def _has_drifted(self, errors: Floats, spread: Floats, pressure: Floats, fee: Floats) -> bool:
-        """Do recent errors lean one way, overall or along the fee, the pressure, or both?"""
-        tilt, fee = np.tanh(2 * pressure), fee / _FEE_PRIOR[1]
-        directions = np.stack([np.ones_like(fee), fee, tilt, fee * tilt]) / spread
-        drift, variance = self._errors["drift"], self._errors["drift_variance"]
-        drift[:] = 0.8 * drift + directions @ errors / self._noise()
-        variance[:] = 0.64 * variance + (directions**2).sum(axis=1)
-        if not (drift**2 > _ALARM**2 * variance).any():
-            return False
-        drift[:] = variance[:] = 0
-        return True
+        self._solved_for = {name: sums.copy() for name, sums in evidence.items()}

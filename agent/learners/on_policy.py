@@ -63,7 +63,8 @@ class OnPolicy:
         choices = choices_of(batch)
         log_probs = choices.log_probs(self._actor.weights)
         advice = self._critic.advise(batch, choices, log_probs.detach(), size)
-        self._age[:] = min(self._age.item(), _AGE_AFTER_CHANGE) if advice.changed else self._age + 1
+        if advice.changed:
+            self._age[:] = min(self._age.item(), _AGE_AFTER_CHANGE)
         if not len(log_probs):
             # Only empty trucks: the critic had its epochs, and the policy had no choice to make.
             return Statistics(self._learning.epochs, advice.value_loss)

@@ -13,6 +13,7 @@ from agent.batch import Batch
 
 # The step size halves after this many updates.
 _HALVING_AGE = 200
+_FULL_BATCH = 32
 
 
 class Statistics(NamedTuple):
@@ -62,9 +63,15 @@ def overwrite(own: Arrays, state: Arrays) -> None:
 
 
 def step_size(learning_rate: float, age: NDArray[np.float64], rows: int) -> float:
-    """It never falls to nothing, but falls further for small batches, whose gradients are noisy."""
-    least = 0.1 * min(1, rows / 32)
-    return learning_rate * max(least, 1 / (1 + float(age.item()) / _HALVING_AGE))
+    """Return the step for a batch, and add the batch to `age`, which counts full batches.
+
+    The step follows the batch's share of all that was seen, so that a few noisy rows do not undo
+    long training. It never falls to nothing.
+    """
+    weight = min(1, rows / _FULL_BATCH)
+    size = max(0.1 * weight**2, weight / (weight + float(age.item()) / _HALVING_AGE))
+    age += weight
+    return learning_rate * size
 
 
 @torch.no_grad()

@@ -60,7 +60,6 @@ class Sac:
         )
         rng = np.random.default_rng([learning.seed, int(self._age.item())])
         size = step_size(learning.learning_rate, self._age, _SAMPLE_ROWS[task])
-        self._age += 1
         statistics = Statistics(learning.epochs)
         for _ in range(learning.epochs):
             sample = take(kept, rng.integers(len(kept.time), size=_SAMPLE_ROWS[task]))
