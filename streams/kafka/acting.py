@@ -55,8 +55,14 @@ class Acting:
         output = self._actor.process(decoded, self._policies.latest, time.time(), not chunk.lag)
         output.refused += undecodable
         self._actor.next_offset = chunk.end
+        if chunk.lost:
+            reason = (
+                f"offset: Kafka deleted {chunk.lost:,} records from here on, before any was read"
+            )
+            output.refused.append((chunk.start, reason))
         self._metrics.acted(len(chunk.records), output)
-        return self._writes(chunk, output) if chunk.records or output.entries else []
+        news = chunk.records or output.entries or output.refused
+        return self._writes(chunk, output) if news else []
 
     def _writes(self, chunk: Chunk, output: Output) -> list[Write]:
         topic, own, dumps = self._connection.topic, self._partition, orjson.dumps
@@ -72,9 +78,9 @@ class Acting:
             log.warning(
                 "%d dead letters, the first at %d:%d: %s", len(output.refused), own, offset, reason
             )
-            records = {record.offset: record for record in chunk.records}
+            records = {record.offset: (record.key, record.value) for record in chunk.records}
             for offset, reason in sorted(output.refused):
-                key, raw = records[offset].key, records[offset].value
+                key, raw = records.get(offset, (None, None))
                 key = key and key[:_MOST_KEY_BYTES]
                 letter = dead_letter(reason, topic("events"), own, offset, key, raw)
                 writes.append((topic("dead-letters"), 0, key, dumps(letter)))

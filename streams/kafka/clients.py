@@ -124,6 +124,13 @@ async def end_offsets(connection: Connection, partitions: list[TopicPartition]) 
     return ends
 
 
+async def first_offset(connection: Connection, partition: TopicPartition) -> int:
+    async with started(new_consumer(connection)) as consumer:
+        consumer.assign([partition])
+        first: int = (await consumer.beginning_offsets([partition]))[partition]
+    return first
+
+
 async def latest_values(
     consumer: AIOKafkaConsumer, partition: TopicPartition, end: int
 ) -> dict[bytes, bytes]:

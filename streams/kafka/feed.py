@@ -13,6 +13,8 @@ class Chunk(NamedTuple):
     end: int
     records: list[Any]
     lag: int
+    # How many offsets from `start` on had been deleted before they were read.
+    lost: int = 0
 
 
 class Feed:

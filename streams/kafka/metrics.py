@@ -30,7 +30,7 @@ class Metrics:
         return Gauge(name, meaning, labels, namespace="zonetide", registry=self.registry)
 
     def acted(self, events: int, output: Output) -> None:
-        if not events:
+        if not (events or output.refused):
             return
         self._events.inc(events)
         self._decisions.labels("surcharge").inc(len(output.surcharges))

@@ -34,6 +34,8 @@ log = logging.getLogger("zonetide")
 
 # Group offsets serve only tools that show lag, and cost two round trips.
 _OFFSETS_EVERY_S = 1.0
+# More offsets than this without a record are seldom only the markers of transactions.
+_GAP = 1000
 # Trying again cannot help with these.
 _REFUSALS = (MessageSizeTooLargeError, RecordListTooLargeError, TopicAuthorizationFailedError)
 
@@ -124,6 +126,8 @@ class Owner:
             self._position = self._feed.cursors[self._partition] = shown = restored = position
             self.ready, shown_at, began = True, 0.0, time.monotonic()
             while chunk := await self._take():
+                if chunk.start == restored or chunk.end - chunk.start > len(chunk.records) + _GAP:
+                    chunk = await self._with_losses(chunk)
                 # The next chunk is worked on while the last one's transaction commits.
                 writes, position = await role.work(chunk), chunk.end
                 offset = None
@@ -144,6 +148,18 @@ class Owner:
             if commit:
                 commit.cancel()
                 await asyncio.gather(commit, return_exceptions=True)
+
+    async def _with_losses(self, chunk: Chunk) -> Chunk:
+        """A consumer that asks for deleted records is given the earliest kept, and not told."""
+        first = chunk.records[0].offset if chunk.records else chunk.end
+        if first <= chunk.start:
+            return chunk
+        kept = await clients.first_offset(self._connection, self._partition)
+        lost = min(first, kept) - chunk.start
+        if lost <= 0:
+            return chunk
+        log.error("%s[%d] deleted %d records before they were read", *self._partition, lost)
+        return chunk._replace(lost=lost)
 
     async def _take(self) -> Chunk | None:
         """Wait for the next records, up to the role's limit. None means stop."""

@@ -8,10 +8,9 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from agent.arrays import FormatError
 from agent.batch import TASKS, Task
 from agent.checkpoint import Policy
-from streams import state
 from streams.errors import InputError
 from streams.kafka import clients
-from streams.kafka.learner_host import PROGRESS
+from streams.kafka.convoy import Convoy
 from streams.kafka.settings import Connection
 from streams.settings import Service
 
@@ -21,7 +20,6 @@ class Policies:
         self._partition = TopicPartition(connection.topic("policies"), 0)
         self._service = service
         self.latest: dict[Task, Policy] = {}
-        self.watermark: int | None = None
         # Set once both policies are published and fit the service.
         self.known = asyncio.Event()
 
@@ -31,18 +29,18 @@ class Policies:
         end = (await consumer.end_offsets([self._partition]))[self._partition]
         self._apply(await clients.latest_values(consumer, self._partition, end))
 
-    async def follow(self, consumer: AIOKafkaConsumer) -> None:
+    async def follow(self, consumer: AIOKafkaConsumer, convoy: Convoy) -> None:
         while True:
             fetched = await consumer.getmany(timeout_ms=1000)
-            self._apply({record.key: record.value for record in fetched.get(self._partition, ())})
+            values = {record.key: record.value for record in fetched.get(self._partition, ())}
+            self._apply(values)
+            convoy.hear(values)
 
     def _apply(self, values: Mapping[bytes, bytes]) -> None:
         try:
             for task in TASKS:
                 if task.encode() in values:
                     self.latest[task] = Policy.from_bytes(values[task.encode()])
-            if PROGRESS in values:
-                self.watermark = state.read(values[PROGRESS])["watermark"]
         except FormatError as error:
             raise InputError(f"a record in {self._partition.topic} {error}") from error
         fitting = [self._service.fits(p.tiers, p.window_minutes) for p in self.latest.values()]

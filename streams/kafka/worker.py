@@ -59,7 +59,10 @@ async def run(
         async with Learning.running(start, metrics) as learning:
             worker = Worker(start, address, policies, learning, metrics)
             await worker.serve(
-                policies.follow(consumer), learning.watch(), worker.contact.watch(consumer)
+                policies.follow(consumer, worker.convoy),
+                worker.convoy.tell(connection),
+                learning.watch(),
+                worker.contact.watch(consumer),
             )
 
 
@@ -87,7 +90,7 @@ class Worker:
         self._feed, self.contact = Feed(), Contact(self._connection.broker)
         self._owners: dict[TopicPartition, Owner] = {}
         self._tasks: dict[TopicPartition, asyncio.Task[None]] = {}
-        self._convoy, self._joined = Convoy(), False
+        self.convoy, self._joined = Convoy(), False
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
         self._app = app = hooks.App(
@@ -197,7 +200,7 @@ class Worker:
             partition.partition,
             self._policies,
             self._metrics,
-            self._convoy,
+            self.convoy,
         )
 
     async def _stop(self) -> None:

@@ -5,7 +5,8 @@ import time
 import orjson
 import pytest
 from aiokafka.consumer.fetcher import PartitionRecords
-from confluent_kafka import Producer
+from confluent_kafka import Producer, TopicPartition
+from confluent_kafka.admin import AdminClient
 
 from tests.helpers import package, slot, truck
 from tests.running import zonetide
@@ -74,6 +75,21 @@ def test_fifty_thousand_waiting_packages_survive_a_restart(service):
         max(len(message.value()) for message in service.messages("state") if message.value())
         < 100_000
     )
+
+
+def test_events_that_were_deleted_unread_are_reported(service):
+    service.send(*(slot(15 * n) for n in range(5)))
+    (place,) = {message.partition() for message in service.messages("events")}
+    admin = AdminClient({"bootstrap.servers": service.broker})
+    for deletion in admin.delete_records(
+        [TopicPartition(f"{service.prefix}.events", place, 3)]
+    ).values():
+        deletion.result(30)
+    service.worker("--no-learn")
+    assert len(service.read("surcharges", 2)) == 2
+    (letter,) = service.read("dead-letters", 1)
+    assert (letter["offset"], letter["partition"]) == (0, place)
+    assert "deleted 3 records" in letter["reason"]
 
 
 def test_a_marker_that_compaction_has_emptied_is_not_an_abort():
