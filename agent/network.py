@@ -25,6 +25,10 @@ class Mlp(NamedTuple):
     def size(self) -> int:
         return sum((fan_in + 1) * fan_out for fan_in, fan_out in self._layers())
 
+    @property
+    def last_layer(self) -> slice:
+        return slice(-(self.hidden + 1) * self.outputs, None)
+
     def initial(self, seed: int) -> NDArray[np.float32]:
         """Random hidden layers and a last layer of zeros, so that every output starts at zero."""
         rng = np.random.default_rng([seed, *self])

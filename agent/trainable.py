@@ -28,6 +28,12 @@ class Trainable:
         }
         self.weights = torch.from_numpy(initial).requires_grad_()
 
+    def loosen(self, part: slice) -> None:
+        """Shrink some of the weights to a tenth, and start Adam over."""
+        self.state["weights"][part] *= 0.1
+        for name in ("mean", "square", "steps"):
+            self.state[name][:] = 0
+
     def descend(self, loss: Tensor, step_size: float) -> None:
         """Take one Adam step (Kingma and Ba 2015) down `loss`."""
         gradient = torch.autograd.grad(loss, self.weights)[0].numpy()

@@ -50,7 +50,7 @@ REPORTED = {
         32, {"order_value": 25, "rider_pay": 9, "supply_elasticity": 1.2, "price_response": 0.08}
     ),
 }
-FIRST_SEED = 201
+FIRST_SEED = 301
 
 # The best that `--tune` finds.
 SB3 = {
@@ -122,12 +122,12 @@ def candidates(kind: str) -> list[dict[str, Any]]:
         "minibatch": [32, 64],
         "relu": [False],
     }
-    return _sample(grid) + _sample(closer)
+    return _sample(grid, 30) + _sample(closer, 40)
 
 
-def _sample(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
+def _sample(grid: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
     every = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    return random.Random(0).sample(every, 30)
+    return random.Random(0).sample(every, count)
 
 
 def tune(kind: str) -> None:

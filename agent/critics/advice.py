@@ -1,5 +1,6 @@
 """What every critic returns."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -21,8 +22,8 @@ class Advice(NamedTuple):
     weights: Tensor
     entropy_bonus: float
     value_loss: float
-    # The world no longer matches what was learned: take large steps again.
-    changed: bool = False
+    # Where the world no longer matches what was learned: the same advice, for another policy.
+    anew: Callable[[Tensor], "Advice"] | None = None
     # Multiplies the policy's step size.
     haste: float = 1.0
 

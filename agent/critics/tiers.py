@@ -53,8 +53,12 @@ class TierCritic:
         shortfall = self._shortfall(basis, choices.allowed)
         # The first windows teach the critic far more than small steps could pass on.
         haste = 1 + 6 * float(np.exp((1 - self._noise.state["windows"].item()) / 4))
-        advice = all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)
-        return advice._replace(changed=changed, haste=haste)
+
+        def judge(log_probs: Tensor) -> Advice:
+            advice = all_actions(shortfall, choices, log_probs, loss, _FLOOR, tethered=True)
+            return advice._replace(haste=haste)
+
+        return judge(log_probs)._replace(anew=judge if changed else None)
 
     def _learn(self, batch: SurchargeBatch, features: Floats, basis: Floats) -> tuple[float, bool]:
         """Add the batch to the evidence. Return the value loss, and whether the market changed."""

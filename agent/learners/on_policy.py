@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from agent import losses
+from agent import losses, surcharge
 from agent.arrays import Arrays, nest
 from agent.batch import Batch
 from agent.choices import Choices, choices_of
@@ -63,8 +63,12 @@ class OnPolicy:
         choices = choices_of(batch)
         log_probs = choices.log_probs(self._actor.weights)
         advice = self._critic.advise(batch, choices, log_probs.detach(), size)
-        if advice.changed:
+        if advice.anew:
+            # A policy that is sure of the wrong tier would take many clipped steps to let go of it.
             self._age[:] = min(self._age.item(), _AGE_AFTER_CHANGE)
+            self._actor.loosen(surcharge.network(log_probs.shape[1]).last_layer)
+            log_probs = choices.log_probs(self._actor.weights)
+            advice = advice.anew(log_probs.detach())
         if not len(log_probs):
             # Only empty trucks: the critic had its epochs, and the policy had no choice to make.
             return Statistics(self._learning.epochs, advice.value_loss)
