@@ -36,6 +36,8 @@ class DispatchBatch(NamedTuple):
     log_probs: Floats
     # What the baseline rule would have loaded, where the reward is sparse.
     baseline: Ints
+    # Nothing below this level was allowed while anything from it up was waiting.
+    urgent_level: Ints
     next_time: Floats
     next_counts: Ints
     next_rates: Floats

@@ -83,6 +83,12 @@ class Checkpoint:
             state["age"] = np.minimum(state["age"], _PRIOR_AGE)
         return replace(self, states=self.states | {"surcharge": state})
 
+    def returned_to(self, policy: Policy) -> "Checkpoint":
+        """Go on from an earlier policy's weights, and hold loosely what was learned since."""
+        states = (self.as_prior() if policy.task == "surcharge" else self).states
+        state = states[policy.task] | {_WEIGHTS: policy.stored, "actor.mean": 0 * policy.stored}
+        return replace(self, states=states | {policy.task: state})
+
     def to_bytes(self) -> bytes:
         header = {
             "tiers": self.tiers,

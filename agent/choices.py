@@ -62,11 +62,15 @@ def _packages(batch: DispatchBatch) -> Choices:
     row = np.tile(loaded, _EARLIER_DRAWS + 1)
     earlier = np.arange(batch.cells.shape[1]) < turn[:, None]
     left = batch.counts[row] - dispatch.tally(np.where(earlier, batch.cells[row], dispatch.NONE))
+    waiting = left.reshape(-1, dispatch.CELLS) > 0
+    urgent = waiting & (
+        np.arange(dispatch.CELLS) // dispatch.SLACKS >= batch.urgent_level[row, None]
+    )
     index = torch.from_numpy(row)
     return Choices(
         inputs=inputs,
         row=row,
-        allowed=left.reshape(-1, dispatch.CELLS) > 0,
+        allowed=np.where(urgent.any(axis=1, keepdims=True), urgent, waiting),
         taken=batch.cells[row, turn],
         acting_log_prob=batch.log_probs[row, turn],
         logits=lambda weights: dispatch.logits(weights, inputs).index_select(0, index),

@@ -87,6 +87,21 @@ def scores(weights: Floats, counts: Ints, rates: Floats, capacity: Ints) -> Floa
     return lifted
 
 
+def put_first(cell_scores: Floats, counts: Ints, level: int) -> Floats:
+    """Lower the cells below `level` so far that none is drawn while a higher one is left."""
+    if not level:
+        return cell_scores
+    urgent, waiting = np.arange(CELLS) // SLACKS >= level, counts.reshape(-1, CELLS) > 0
+    first, later = (
+        (cell_scores - np.where(waiting & side, cell_scores, -1e9).max(axis=1, keepdims=True)).clip(
+            -250, 0
+        )
+        for side in (urgent, ~urgent)
+    )
+    ordered: Floats = np.where(urgent, first, later - 320)
+    return ordered
+
+
 def draw(cell_scores: Floats, counts: Ints, capacity: Ints, keys: Keys) -> Selection:
     """Fill each truck without replacement, and return each draw's exact log-probability.
 

@@ -6,7 +6,7 @@ Conditions are rows of (pending orders, online riders, rain in mm, peak).
 import numpy as np
 
 from agent import draws
-from agent.arrays import Floats, Ints, Keys
+from agent.arrays import Bools, Floats, Ints, Keys
 from agent.network import Mlp
 
 FEATURES = 6
@@ -38,18 +38,28 @@ def features(conditions: Floats) -> Floats:
     )
 
 
-def probabilities(weights: Floats, conditions: Floats, tiers: int, explore: float) -> Floats:
-    """Return [zones, tiers], with the share `explore` spread evenly.
-
-    Rounding removes the last bits, which vary with the size of the batch.
-    """
+def shares(
+    weights: Floats, conditions: Floats, tiers: int, explore: float, allowed: Bools | None = None
+) -> Floats:
+    """Return [zones, tiers], with the share `explore` spread evenly over those allowed."""
     logits = network(tiers)(weights, features(conditions))
+    even: Floats | float = 1 / tiers
+    if allowed is not None:
+        logits, even = (
+            np.where(allowed, logits, -np.inf),
+            allowed / allowed.sum(axis=1, keepdims=True),
+        )
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    shares = (1 - explore) * odds / odds.sum(axis=1, keepdims=True) + explore / tiers
-    rounded: Floats = shares.round(_DECIMALS)
+    mixed: Floats = (1 - explore) * odds / odds.sum(axis=1, keepdims=True) + explore * even
+    return mixed
+
+
+def rounded(exact: Floats) -> Floats:
+    """Remove the last bits, which vary with the size of the batch."""
+    near = exact.round(_DECIMALS)
     # The likeliest tier absorbs the rounding, so that each row sums to one.
-    rounded[np.arange(len(rounded)), rounded.argmax(axis=1)] += 1 - rounded.sum(axis=1)
-    return rounded.round(_DECIMALS)
+    near[np.arange(len(near)), near.argmax(axis=1)] += 1 - near.sum(axis=1)
+    return near.round(_DECIMALS)
 
 
 def draw(shares: Floats, keys: Keys) -> Ints:

@@ -55,8 +55,8 @@ def scores(scenario: Scenario, seed: int) -> dict[str, float]:
     found = {"worker": policy(scenario, Service(seed=seed)), "frozen": policy(scenario, frozen)}
     with patch("agent.dispatch.draw", _likeliest):
         found["frozen, not exploring"] = policy(scenario, frozen)
-    for name, rule in LOADING_RULES.items():
-        fleet = play_loading(scenario, rule)
+    for name in LOADING_RULES:
+        fleet = play_loading(scenario, name)
         found[name] = score_fleet(fleet).reward_per_day
     return found | {"hindsight": (hindsight.bound(fleet) or np.nan) / fleet.days}
 

@@ -17,7 +17,6 @@ from simulator.scores import regrets
 from simulator.settings import Pace, SampleOptions
 from simulator.summary import play_loading
 from streams.engine import Engine
-from streams.rules import planner
 from zonetide import loop, playing
 from zonetide.files import load_checkpoint
 
@@ -33,7 +32,7 @@ def year() -> None:
     print(f"the worst day's: {lost.reshape(365, -1).mean(axis=1).max():.3f}")
     ours, theirs = (
         np.array([part.sum() for part in np.array_split([leg.reward for leg in fleet.legs()], 12)])
-        for fleet in (world.fleet, play_loading(scenario, planner))
+        for fleet in (world.fleet, play_loading(scenario, "planner"))
     )
     print(
         "dispatch reward over the planner's, by month:",

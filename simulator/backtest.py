@@ -17,6 +17,8 @@ def run(world: World, engine: Engine, progress: Progress | None = None) -> None:
         output, updates = engine.process(step.events, now)
         for index, reason in output.refused:
             raise InputError(f"the engine refused a {step.events[index]['type']} event: {reason}")
+        for failure in output.failures:
+            raise InputError(failure)
         world.answer(step, output.surcharges, output.dispatches)
         world.updates += updates
         if progress:

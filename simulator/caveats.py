@@ -6,6 +6,7 @@ import polars as pl
 from simulator import economy
 from simulator.fit import assumption
 from simulator.scenario import Scenario
+from streams.settings import Guardrails
 
 _MOST_ROWS = 20_000
 _FEW_DEPARTURES = 30
@@ -13,6 +14,9 @@ _FEW_DEPARTURES = 30
 
 def of(scenario: Scenario) -> list[str]:
     notes = [] if scenario.slots is None else _of_slots(scenario, scenario.slots)
+    guardrails = scenario.service.model_dump(include=set(Guardrails.model_fields))
+    if scenario.slots is not None and guardrails != Guardrails().model_dump():
+        notes.append("The fixed tiers, the tuned threshold and the oracle keep to no guardrail.")
     return notes + ([] if scenario.packages is None else _of_packages(scenario, scenario.packages))
 
 

@@ -19,11 +19,10 @@ from simulator.ranking import Comparison, Kind, Run, rank
 from simulator.scenario import Scenario
 from simulator.scores import regrets, score_fleet, score_market
 from simulator.settings import Contest, SampleOptions
-from simulator.summary import AGENT, loading_rules, play_loading, play_pricing
+from simulator.summary import AGENT, loading_rules, play_loading, play_pricing_rules
 from simulator.traces import trace_fleet, trace_market
 from streams.engine import Engine
 from streams.errors import InputError
-from streams.rules import LOADING_RULES
 
 # What is compared where the user brings no log. A quarter of 400 days is the article's 100.
 _GENERATED_SLOTS = SampleOptions(zones=32, days=14)
@@ -149,29 +148,27 @@ def _learner(split: Split, name: str, passes: int, start: Checkpoint | None) -> 
     changes = {"gae": {"advantage": "gae"}, "sparse": {"dispatch_reward": "sparse"}}.get(
         variant, {}
     )
-    service = split.later.service.model_copy(update=changes)
+    service = split.later.service.by_policy().model_copy(update=changes)
     cold = Checkpoint.cold(service.tiers, service.window_minutes, service.seed)
     checkpoint, played = start if name == AGENT and start else cold, []
     for turn, scenario in enumerate([split.earlier] * passes + [split.later]):
         # Each further pass over the earlier days meets new luck.
         own = replace(scenario, service=service).for_pass(turn % passes)
-        world, engine = own.new_world(), Engine(own.service, checkpoint, None, algorithm)
+        world, engine = own.new_world(), Engine(own.service, checkpoint, algorithm)
         backtest.run(world, engine)
         checkpoint = engine.learner.checkpoint
         played.append(world.market or world.fleet)
     assert played[0] and played[-1]
-    return [
-        _score(name, "learner", played[-1])._replace(
-            training=_score(name, "learner", played[0]).trace
-        )
-    ]
+    training = trace_market(played[0]) if isinstance(played[0], Market) else trace_fleet(played[0])
+    return [_score(name, "learner", played[-1])._replace(training=training)]
 
 
 def _pricing_rules(split: Split) -> list[Run]:
     earlier, later = split.earlier.new_market(), split.later.new_market()
     assert earlier and later
-    rules = pricing_rules.simple_rules(earlier)
-    runs = [_score(name, "rule", play_pricing(split.later, rule)) for name, rule in rules.items()]
+    runs = [
+        _score(name, "rule", market) for name, market in play_pricing_rules(split.later, earlier)
+    ]
     return [
         *runs,
         _score("oracle", "bound", pricing_rules.play(later, pricing_rules.oracle(later))),
@@ -179,9 +176,7 @@ def _pricing_rules(split: Split) -> list[Run]:
 
 
 def _loading_rules(split: Split) -> list[Run]:
-    fleets = {
-        name: play_loading(split.later, LOADING_RULES[name]) for name in loading_rules(split.later)
-    }
+    fleets = {name: play_loading(split.later, name) for name in loading_rules(split.later)}
     runs = [_score(name, "rule", fleet) for name, fleet in fleets.items()]
     fleet = fleets["priority"]
     best = hindsight.bound(fleet)

@@ -4,6 +4,7 @@ Luck is a function of the seed, the zone and the window, so every policy meets t
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
@@ -31,6 +32,7 @@ class Market:
         slots = slots.with_columns(window=window).unique(
             ["window", "zone_id"], keep="first", maintain_order=True
         )
+        self.slots = slots
         self.zone_ids = slots["zone_id"].unique().sort().to_list()
         self.zone: Ints = slots["zone_id"].rank("dense").to_numpy().astype(np.int64) - 1
         self.window: Ints = slots["window"].to_numpy()
@@ -101,9 +103,15 @@ class Market:
         ]
         return Trade(*map(np.concatenate, zip(*map(self._trade, sides), strict=True)))
 
-    def expected_rewards(self, rows: Ints) -> Floats:
-        """The exact mean reward of every tier in the conditions of `rows`, as [rows, tiers]."""
-        fees = np.array(self.service.tiers)
+    @property
+    def tier(self) -> Ints:
+        """The tier nearest to each row's fee."""
+        tiers = np.array(self.service.tiers)
+        return np.searchsorted((tiers[1:] + tiers[:-1]) / 2, self.fee)
+
+    def expected_rewards(self, rows: Ints, prices: Sequence[float] = ()) -> Floats:
+        """The exact mean reward of each price, or else each tier, in the conditions of `rows`."""
+        fees = np.array(prices or self.service.tiers)
         expected, changed = np.empty((len(rows), len(fees))), self.window[rows] >= self._changes_at
         for options, side in ((self.options, ~changed), (self._changed, changed)):
             pending, online = self.conditions[rows[side], :2].T

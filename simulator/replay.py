@@ -127,7 +127,12 @@ class _Replay:
                 raise ServiceError(f"a worker refused an event: {record['reason']}")
         else:
             moment = record.get("valid_from") or record["timestamp"]
-            if self._from <= moment < self._until:
+            if self._from <= moment < self._until and "supersedes" not in record:
+                if topic == "proposals" and not self._pace.as_logged:
+                    raise InputError(
+                        "the workers are in shadow mode, where nothing that they propose is charged"
+                        " or loaded: add --as-logged"
+                    )
                 question = (record["zone_id"], moment, record.get("truck_id"))
                 self._answers[question] = record
                 self._unanswered.discard(question)

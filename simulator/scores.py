@@ -48,8 +48,12 @@ def regrets(market: Market) -> Floats:
     """For each slot, the expected reward given up against the best tier in the same conditions."""
     rows = np.arange(len(market.fee))
     expected = market.expected_rewards(rows)
-    charged = np.searchsorted(market.service.tiers, market.fee)
-    lost: Floats = expected.max(axis=1) - expected[rows, charged]
+    lost: Floats = expected.max(axis=1) - expected[rows, market.tier]
+    # A rule or a control may charge any amount.
+    others = np.flatnonzero(~np.isin(market.fee, market.service.tiers))
+    for fee in np.unique(market.fee[others]):
+        own = others[market.fee[others] == fee]
+        lost[own] = expected[own].max(axis=1) - market.expected_rewards(own, [fee])[:, 0]
     return lost
 
 

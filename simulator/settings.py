@@ -86,6 +86,9 @@ class Pace(Options):
     )
     timeout: float = Field(60, gt=0, description="Seconds to wait for workers, or for an answer.")
     append: bool = Field(False, description="Play into a prefix that already holds events.")
+    as_logged: bool = Field(
+        False, description="Send the log's own prices and outcomes, and simulate nothing."
+    )
 
 
 Contender = Literal[

@@ -1,6 +1,8 @@
 """The result of a backtest or a replay: the agent beside the simple rules, on the same draws."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from itertools import chain
 from typing import Any
 
 from agent.checkpoint import Checkpoint
@@ -12,7 +14,8 @@ from simulator.scores import DispatchScore, PricingScore, score_fleet, score_mar
 from simulator.traces import DispatchTrace, PricingTrace, trace_fleet, trace_market
 from simulator.world import World
 from streams.engine import Engine
-from streams.rules import LOADING_RULES, LoadingRule
+from streams.rules import LOADING_RULES, PRICING_RULES
+from streams.settings import Service
 
 AGENT = "zonetide"
 # The planner's time grows with the square of a truck's capacity.
@@ -51,14 +54,13 @@ def summarise(scenario: Scenario, played: World, rejected: int = 0) -> Summary:
     pricing, pricing_traces, dispatch, dispatch_traces, distinct = {}, {}, {}, {}, 0
     if played.market:
         distinct += len(played.market.window)
-        rules = pricing_rules.simple_rules(played.market)
-        for name in (AGENT, *rules):
-            market = played.market if name == AGENT else play_pricing(scenario, rules[name])
+        rules = play_pricing_rules(scenario, played.market)
+        for name, market in chain([(AGENT, played.market)], rules):
             pricing[name], pricing_traces[name] = score_market(market), trace_market(market)
     if played.fleet:
         distinct += len(played.fleet.packages)
         for name in (AGENT, *loading_rules(scenario)):
-            fleet = played.fleet if name == AGENT else play_loading(scenario, LOADING_RULES[name])
+            fleet = played.fleet if name == AGENT else play_loading(scenario, name)
             dispatch[name], dispatch_traces[name] = score_fleet(fleet), trace_fleet(fleet)
     slots, packages = (
         0 if log is None else len(log) for log in (scenario.slots, scenario.packages)
@@ -81,20 +83,36 @@ def summarise(scenario: Scenario, played: World, rejected: int = 0) -> Summary:
 
 
 def loading_rules(scenario: Scenario) -> list[str]:
-    plannable = scenario.fleet.capacity <= _MOST_PLANNED_CAPACITY
-    return [name for name in LOADING_RULES if plannable or name != "planner"]
+    """The built-in rules, and any of the user's that the settings name."""
+    service, plannable = scenario.service, scenario.fleet.capacity <= _MOST_PLANNED_CAPACITY
+    built_in = [name for name in LOADING_RULES if plannable or name != "planner"]
+    named = filter(None, [service.load_policy, service.load_fallback, service.baseline])
+    return list(dict.fromkeys([*built_in, *named]))
 
 
-def play_pricing(scenario: Scenario, rule: pricing_rules.PricingRule) -> Market:
-    market = scenario.new_market()
-    assert market
-    return pricing_rules.play(market, rule)
+def play_pricing_rules(scenario: Scenario, tuned_on: Market) -> Iterator[tuple[str, Market]]:
+    """The simple rules, and then any of the user's that the settings name."""
+    service = scenario.service
+    for name, rule in pricing_rules.simple_rules(tuned_on).items():
+        market = scenario.new_market()
+        assert market
+        yield name, pricing_rules.play(market, rule)
+    for name in dict.fromkeys(filter(None, [service.price_policy, service.price_fallback])):
+        if name not in PRICING_RULES:
+            market = scenario.new_market()
+            assert market
+            _play(World(market, None, service.window_s), service, price_policy=name)
+            yield name, market
 
 
-def play_loading(scenario: Scenario, rule: LoadingRule) -> Fleet:
-    """Play the package log with `rule` in the policy's place."""
-    service, fleet = scenario.service.model_copy(update={"learn": False}), scenario.new_fleet()
+def play_loading(scenario: Scenario, rule: str) -> Fleet:
+    fleet = scenario.new_fleet()
     assert fleet
-    unused = Checkpoint.cold(service.tiers, service.window_minutes, service.seed)
-    backtest.run(World(None, fleet, service.window_s), Engine(service, unused, rule))
+    _play(World(None, fleet, scenario.service.window_s), scenario.service, load_policy=rule)
     return fleet
+
+
+def _play(world: World, service: Service, **rule: str) -> None:
+    """Play with a rule in the policy's place."""
+    unused = Checkpoint.cold(service.tiers, service.window_minutes, service.seed)
+    backtest.run(world, Engine(service.model_copy(update={"learn": False, **rule}), unused))

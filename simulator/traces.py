@@ -50,7 +50,7 @@ def _means(groups: Ints, values: Floats) -> list[float]:
 
 def trace_market(market: Market) -> PricingTrace:
     service, history = market.service, market.history()
-    rewards, tier = history.reward(service), np.searchsorted(service.tiers, market.fee)
+    rewards, tier = history.reward(service), market.tier
     rank = np.unique(market.window, return_inverse=True)[1]
     period = rank // -(-len(market.windows) // _MOST_PERIODS)
     firsts = np.unique(period, return_index=True)[1]

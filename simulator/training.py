@@ -48,7 +48,7 @@ def train(
 ) -> Checkpoint:
     checkpoint = start
     for lesson in planned:
-        engine = Engine(lesson.service, checkpoint, None, algorithm)
+        engine = Engine(lesson.service, checkpoint, algorithm)
         backtest.run(lesson.new_world(), engine, progress)
         checkpoint = engine.learner.checkpoint
     return replace(checkpoint.as_prior(), versions=dict.fromkeys(TASKS, 0))

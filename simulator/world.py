@@ -25,7 +25,11 @@ class Step(NamedTuple):
 
 
 class World:
-    def __init__(self, market: Market | None, fleet: Fleet | None, window_s: int) -> None:
+    def __init__(
+        self, market: Market | None, fleet: Fleet | None, window_s: int, books: bool = True
+    ) -> None:
+        """Without `books` the selections are only counted, since proposals load nothing."""
+        self._books = books
         self.market, self.fleet, self.window_s = market, fleet, window_s
         self._parts = [part for part in (market, fleet) if part]
         self.windows = sorted({window for part in self._parts for window in part.windows})
@@ -66,8 +70,10 @@ class World:
         if self.market and step.prices:
             self.market.answer(step.window, {p["zone_id"]: p["surcharge"] for p in prices})
             self.prices += len(prices)
-        if self.fleet:
+        if self.fleet and self._books:
             self.fleet.answer(step.window, selections)
+        elif self.fleet:
+            self.fleet.selections += len(selections)
 
 
 def _tick(moment: int) -> Event:

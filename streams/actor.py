@@ -1,7 +1,7 @@
 """The deciding half of the engine, for the zones of one partition. It does no I/O.
 
-A decision depends only on its own zone's events and the policy. After any call to `process`,
-the records from `changes` rebuild an actor that goes on exactly as this one would.
+A decision depends only on its own zone's events, the policy and the controls. After any call to
+`process`, the records from `changes` rebuild an actor that goes on exactly as this one would.
 """
 
 from collections import defaultdict
@@ -16,11 +16,11 @@ from agent.batch import Batch, Task
 from agent.checkpoint import Policy
 from streams import limits, state, transitions
 from streams.clock import SKEW_S, PartitionClock
+from streams.controls import Controls
 from streams.dispatching import Dispatching
 from streams.events import Event, Refused
 from streams.outputs import Output
 from streams.pricing import Pricing
-from streams.rules import LoadingRule
 from streams.settings import Service
 
 _DAY_S = 86_400
@@ -29,11 +29,13 @@ _SILENCE_S = 90 * _DAY_S
 
 
 class Actor:
-    def __init__(self, service: Service, partition: int, rule: LoadingRule | None = None) -> None:
+    def __init__(self, service: Service, partition: int, shadow: bool = False) -> None:
         self._service = service
         self.clock = PartitionClock(partition, service.window_s)
-        self.pricing = Pricing(service)
-        self.dispatching = Dispatching(service, rule)
+        self.pricing = Pricing(service, shadow)
+        self.dispatching = Dispatching(service, shadow)
+        self._configured = Controls((), service)
+        self._enforced: Controls | None = None
         self.next_offset = 0
         self._partition, self._swept_day = partition, 0.0
 
@@ -43,10 +45,16 @@ class Actor:
         policies: Mapping[Task, Policy],
         now: float,
         caught_up: bool = True,
+        controls: Controls | None = None,
     ) -> Output:
         """Answer a chunk of (offset, event). An empty chunk lets an idle partition's time pass."""
         output = Output()
         pricing, dispatching, votes = self.pricing, self.dispatching, self.clock.votes.recent
+        dispatching.controls = controls = controls or self._configured
+        policies = controls.deciding(policies)
+        if controls is not self._enforced:
+            self._enforced = controls
+            pricing.enforce(controls, policies["surcharge"], self.clock.present(now), output)
         latest, heard = now + limits.FUTURE_S, False
         for offset, event in events:
             moment = event["timestamp"].timestamp()
@@ -54,7 +62,7 @@ class Actor:
                 if moment > latest:
                     raise Refused("timestamp: is more than a day in the future")
                 if event["type"] == "slot":
-                    pricing.slot(offset, event, moment, output)
+                    pricing.slot(offset, event, moment, controls, output)
                 elif event["type"] == "outcome":
                     pricing.outcome(event, moment, output)
                 elif event["type"] == "tick":
@@ -73,7 +81,7 @@ class Actor:
                 votes[zone_id] = moment
         if heard:
             self.clock.heard(now)
-        pricing.decide(policies["surcharge"], output)
+        pricing.decide(policies["surcharge"], now, output)
         dispatching.decide(policies["dispatch"], output)
         if self.clock.time // _DAY_S != self._swept_day:
             self._swept_day = self.clock.time // _DAY_S

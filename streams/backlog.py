@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agent.dispatch import CELLS, LEVELS, SLACK_EDGES, SLACKS
 from streams.rewards import expiry_cost, load_reward
-from streams.settings import Rewards
+from streams.settings import Service
 
 _LATER_DEPARTURES: list[int] = SLACK_EDGES[1:-1].tolist()
 
@@ -32,8 +32,8 @@ class Grid(NamedTuple):
 
 
 class Backlog:
-    def __init__(self, rewards: Rewards) -> None:
-        self._rewards = rewards
+    def __init__(self, service: Service) -> None:
+        self._service, self._urgent_level = service, service.urgent_level
         self._queues: list[list[Parcel]] = [[] for _ in range(LEVELS)]
         self._size = 0
 
@@ -44,12 +44,20 @@ class Backlog:
         return chain.from_iterable(self._queues)
 
     def level(self, parcel: Parcel) -> int:
-        """What loading a package gains over losing it, in whole priority points, from zero."""
-        rewards = self._rewards
+        """What loading a package gains over losing it, in whole priority points, from zero.
+
+        It is never above the priority's own level. An urgent package is never below the urgent one.
+        """
+        rewards = self._service
         worth = load_reward(parcel.priority, parcel.distance_km, rewards)
         worth += expiry_cost(parcel.priority, rewards)
         points = round(worth / (rewards.delivered_weight + rewards.missed_weight or 1))
-        return points - 1 if points > 1 else 0
+        return max(points - 1, self._urgent_level if parcel.priority > self._urgent_level else 0)
+
+    def by_urgency(self) -> list[list[Parcel]]:
+        """The urgent packages and then the others, or all as one where none is set apart."""
+        sides = self._queues[self._urgent_level :], self._queues[: self._urgent_level]
+        return [list(chain.from_iterable(queues)) for queues in sides if queues]
 
     def add(self, parcel: Parcel) -> int:
         """Queue a package, and return its level."""

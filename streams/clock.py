@@ -78,6 +78,10 @@ class PartitionClock:
     def time(self) -> float:
         return max(self._time or 0.0, self._tick)
 
+    def present(self, now: float) -> float:
+        """The partition's time with the seconds of any silence, and never past the wall clock."""
+        return min(now, self.time + now - (self._heard_at or now))
+
     def tick(self, moment: float, now: float) -> None:
         self._tick = max(self._tick, moment)
         self._ticks_govern_until = now + self._window_s + 60

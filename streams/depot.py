@@ -15,8 +15,9 @@ from agent.dispatch import LEVELS
 from streams import limits
 from streams.backlog import Backlog, Parcel
 from streams.events import Package, PackageStatus, Refused, Truck
+from streams.journal import Row
 from streams.rewards import expiry_cost, load_reward
-from streams.settings import Rewards
+from streams.settings import Service
 from streams.state import Change, change
 
 # How long after its deadline a finished package, or after leaving a truck, is known as a repeat.
@@ -46,20 +47,26 @@ class Trip(NamedTuple):
     cells: list[int]
     log_probs: list[float]
     baseline: list[int]
+    urgent_level: int = 0
+    # Did the policy draw it, and did it leave? A proposal has no decision id.
+    drawn: bool = False
+    decision_id: str | None = None
 
 
 class Depot:
-    def __init__(self, zone_id: str, rewards: Rewards, unknown_until: float = 0.0) -> None:
+    def __init__(self, zone_id: str, service: Service, unknown_until: float = 0.0) -> None:
         """An event up to `unknown_until` may be a repeat from before this zone was last dropped."""
         self.id = zone_id
         self.key = draws.key_of(zone_id)
-        self.backlog = Backlog(rewards)
+        self.backlog = Backlog(service)
         self.trip: Trip | None = None
         # Since the last truck: the reward so far, and the arrivals at each level.
         self.reward = 0.0
         self.arrivals = [0] * LEVELS
         self.departures = 0
-        self._rewards = rewards
+        # Rows for the journal, which the caller takes away.
+        self.journal: list[Row] = []
+        self._rewards = service
         self._packages: dict[str, Tracked] = {}
         self._trucks: set[tuple[float, str]] = set()
         self._unreported: list[Parcel] = []
@@ -85,6 +92,7 @@ class Depot:
         parcel = Parcel(deadline, event["distance_km"], moment, package_id, event["priority"])
         self._packages[package_id] = Tracked(parcel, "waiting", moment)
         self._changed_packages.add(package_id)
+        self._note(parcel, "waiting", moment)
         self.arrivals[self.backlog.add(parcel)] += 1
         return True
 
@@ -157,10 +165,16 @@ class Depot:
 
     def _settle(self, parcel: Parcel, fate: Fate, moment: float) -> None:
         tracked = self._packages[parcel.id]
+        if "waiting" in (fate, tracked.fate):
+            self._note(parcel, "expired" if fate == "unreported" else fate, moment)
         tracked.fate, tracked.since = fate, moment
         self._changed_packages.add(parcel.id)
         if fate not in _UNFINISHED:
             heappush(self._finished, (parcel.deadline, parcel.id))
+
+    def _note(self, parcel: Parcel, fate: Fate, moment: float) -> None:
+        told = (self.id, None, "package", moment, fate, parcel.id)
+        self.journal.append((*told, *parcel[:3], parcel.priority) if fate == "waiting" else told)
 
     def _forget(self, before: float) -> None:
         while self._left and self._left[0][0] < before:

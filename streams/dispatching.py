@@ -10,17 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agent import dispatch, draws
-from agent.arrays import Floats, Ints
+from agent.arrays import Floats
 from agent.batch import DispatchBatch, pad
 from agent.checkpoint import Policy
-from agent.dispatch import LEVELS, NONE, RATE_PACES, SLACKS
-from streams.backlog import Grid, Parcel
+from agent.dispatch import LEVELS, NONE, RATE_PACES
+from streams import own_rules
+from streams.backlog import Parcel
+from streams.controls import Controls
 from streams.depot import Depot, Trip
 from streams.events import Package, PackageStatus, Refused, Truck
-from streams.outputs import Output, id_time, rfc3339
+from streams.loading import Load, Request, choose, grids
+from streams.outputs import Dispatch, Output, id_time, rfc3339
 from streams.roster import Roster
-from streams.rules import LOADING_RULES, Departure, LoadingRule
+from streams.rules import Departure
 from streams.settings import Service
 from streams.state import Change
 
@@ -33,17 +35,15 @@ _Queued = tuple[int, Package | PackageStatus | Truck, float]
 class _Loading(NamedTuple):
     depot: Depot
     truck_id: str
-    departure: Departure
-    grid: Grid
+    request: Request
     queued: deque[_Queued]
 
 
 class Dispatching:
-    def __init__(self, service: Service, rule: LoadingRule | None = None) -> None:
-        self._service = service
-        self._rule = rule
-        sparse = service.dispatch_reward == "sparse" and service.learn
-        self._baseline = LOADING_RULES[service.baseline] if sparse else None
+    def __init__(self, service: Service, shadow: bool = False) -> None:
+        self._service, self._shadow = service, shadow
+        self._sparse = service.dispatch_reward == "sparse" and service.learn
+        self.controls = Controls()
         self.depots: dict[str, Depot] = {}
         self._changed: set[Depot] = set()
         self._erased: list[Change] = []
@@ -77,6 +77,7 @@ class Dispatching:
             self.roster.add(zone_id, offset)
         if applied:
             self._changed.add(depot)
+            _pass_on(depot, output)
         else:
             output.skipped[f"repeated {event['type']}"] += 1
 
@@ -87,9 +88,10 @@ class Dispatching:
             raise Refused("next_departure: is before the truck's own timestamp")
         if not depot.admit(event, moment):
             return False
-        departure = Departure(moment, interval_s, event["capacity"])
-        grid = depot.backlog.grid(moment, interval_s)
-        self._loading[depot.id] = _Loading(depot, event["truck_id"], departure, grid, deque())
+        departure = Departure(moment, interval_s, event["capacity"], depot.id)
+        control = self.controls.loading_fallback(depot.id, moment)
+        request = Request.of(depot.backlog, event["truck_id"], departure, control)
+        self._loading[depot.id] = _Loading(depot, event["truck_id"], request, deque())
         return True
 
     def decide(self, policy: Policy, output: Output) -> None:
@@ -105,58 +107,71 @@ class Dispatching:
                     self._loading[zone_id] = self._loading[zone_id]._replace(queued=queued)
 
     def _load(self, wave: list[_Loading], policy: Policy, output: Output) -> None:
-        counts = _grids([loading.grid.counts for loading in wave])
-        capacity = np.array([loading.departure.capacity for loading in wave])
         rates = arrival_rates([loading.depot for loading in wave])
-        keys = [
-            draws.key_of(f"{depot.id}\0{truck_id}\0{departure.time!r}")
-            for depot, truck_id, departure, *_ in wave
-        ]
-        if self._rule is None:
-            scores = dispatch.scores(policy.weights, counts, rates, capacity)
-            seeded = draws.mix(np.array(keys, dtype=np.uint64), self._service.seed)
-            selection = dispatch.draw(scores, counts, capacity, seeded)
-            drawn, log_probs = selection.cells.tolist(), selection.log_probs.round(6).tolist()
-        flat_rates = rates.reshape(len(wave), -1).tolist()
-
-        for row, (depot, truck_id, departure, grid, _) in enumerate(wave):
-            parcels: list[Parcel]
-            if self._rule is None:
-                loads = min(departure.capacity, len(depot.backlog))
-                cells, acting = drawn[row][:loads], log_probs[row][:loads]
-                parcels = depot.backlog.parcels_at(grid, cells)
-            else:
-                cells, acting = [], []
-                parcels = self._rule(list(depot.backlog), departure)
-            theirs = self._baseline(list(depot.backlog), departure) if self._baseline else []
-            baseline = [depot.backlog.cell_of(grid, parcel) for parcel in theirs]
-            trip = Trip(
-                departure.time,
-                grid.counts,
-                flat_rates[row],
-                departure.capacity,
-                cells,
-                acting,
-                baseline,
+        requests = [loading.request for loading in wave]
+        loads = choose(self._service, requests, rates, policy, output.failures)
+        for (depot, truck_id, request, _), load, own_rates in zip(
+            wave, loads, rates.reshape(len(wave), -1).tolist(), strict=True
+        ):
+            truck, ids = request.truck, [parcel.id for parcel in load.parcels]
+            decision_id = f"d-{id_time(truck.time)}-{request.key:016x}"
+            seen = (truck.interval_s, truck.capacity, len(depot.backlog), own_rates)
+            chosen = (ids, load.cause, load.rule, request.control)
+            depot.journal.append(
+                (depot.id, truck.time, "truck", decision_id, truck_id, *seen, *chosen)
             )
-            if depot.trip and self._rule is None:
-                self._finished.append((depot.key, depot.reward, depot.trip, trip))
-            depot.load(parcels, trip)
+            self._send_off(depot, request, load, own_rates, decision_id, output)
             expired_ids, unreported = depot.report_expired()
-            output.dispatches.append(
-                {
-                    "decision_id": f"d-{id_time(departure.time)}-{keys[row]:016x}",
-                    "zone_id": depot.id,
-                    "truck_id": truck_id,
-                    "timestamp": rfc3339(departure.time),
-                    "package_ids": [parcel.id for parcel in parcels],
-                    "expired_ids": expired_ids,
-                    "expired_unreported": unreported,
-                    "waiting": len(depot.backlog),
-                    "log_probability": round(sum(acting, 0.0), 6),
-                    "policy_version": policy.version,
-                }
-            )
+            record: Dispatch = {
+                "decision_id": decision_id,
+                "zone_id": depot.id,
+                "truck_id": truck_id,
+                "timestamp": rfc3339(truck.time),
+                "package_ids": ids,
+                "expired_ids": expired_ids,
+                "expired_unreported": unreported,
+                "waiting": len(depot.backlog),
+                "log_probability": round(sum(load.log_probs, 0.0), 6),
+                "policy_version": policy.version,
+                "source": "fallback" if load.cause else "policy",
+            }
+            if load.cause:
+                record["cause"] = load.cause
+            output.dispatches.append(record)
+            _pass_on(depot, output)
+
+    def _send_off(
+        self,
+        depot: Depot,
+        request: Request,
+        load: Load,
+        rates: list[float],
+        decision_id: str,
+        output: Output,
+    ) -> None:
+        """End the zone's last transition and open the next. A proposal takes no package."""
+        backlog, truck, grid, *_ = request
+        drawn, theirs = not (load.rule or self._shadow), list[Parcel]()
+        if self._sparse and drawn:
+            baseline = [self._service.baseline]
+            _, theirs = own_rules.load(baseline, backlog.by_urgency(), truck, output.failures)
+        trip = Trip(
+            truck.time,
+            grid.counts,
+            rates,
+            truck.capacity,
+            load.cells,
+            load.log_probs,
+            [backlog.cell_of(grid, parcel) for parcel in theirs],
+            self._service.urgent_level,
+            drawn,
+            None if self._shadow else decision_id,
+        )
+        if (last := depot.trip) and last.decision_id:
+            depot.journal.append((depot.id, last.time, "result", last.decision_id, depot.reward))
+            if last.drawn and drawn:
+                self._finished.append((depot.key, depot.reward, last, trip))
+        depot.load([] if self._shadow else load.parcels, trip)
 
     def finish(self) -> tuple[DispatchBatch, Floats] | None:
         """Return the finished transitions, and the time at which each became final."""
@@ -164,7 +179,9 @@ class Dispatching:
             return None
         zones, rewards, trips, next_trips = zip(*self._finished, strict=True)
         self._finished = []
-        time, counts, rates, capacity, cells, log_probs, baseline = zip(*trips, strict=True)
+        time, counts, rates, capacity, cells, log_probs, baseline, urgent_level, *_ = zip(
+            *trips, strict=True
+        )
         next_time, next_counts, next_rates, next_capacity, next_cells, *_ = zip(
             *next_trips, strict=True
         )
@@ -172,14 +189,15 @@ class Dispatching:
             zone=np.array(zones, dtype=np.uint64),
             time=np.array(time),
             reward=np.array(rewards),
-            counts=_grids(counts),
+            counts=grids(counts),
             rates=np.reshape(rates, (len(zones), LEVELS, -1)),
             capacity=np.array(capacity),
             cells=pad(cells, NONE),
             log_probs=pad(log_probs, 0.0),
             baseline=pad(baseline, NONE),
+            urgent_level=np.array(urgent_level),
             next_time=np.array(next_time),
-            next_counts=_grids(next_counts),
+            next_counts=grids(next_counts),
             next_rates=np.reshape(next_rates, (len(zones), LEVELS, -1)),
             next_capacity=np.array(next_capacity),
             next_cells=pad(next_cells, NONE),
@@ -206,8 +224,9 @@ class Dispatching:
         self.depots[zone_id].restore(records)
 
 
-def _grids(counts: Any) -> Ints:
-    return np.array(counts, dtype=np.int64).reshape(-1, LEVELS, SLACKS)
+def _pass_on(depot: Depot, output: Output) -> None:
+    output.journal["dispatch"] += depot.journal
+    depot.journal.clear()
 
 
 def arrival_rates(depots: list[Depot]) -> Floats:

@@ -10,7 +10,6 @@ from streams.actor import Actor
 from streams.events import Event
 from streams.learner import Learner
 from streams.outputs import Output, Update
-from streams.rules import LoadingRule
 from streams.settings import Service
 
 
@@ -19,10 +18,9 @@ class Engine:
         self,
         service: Service,
         checkpoint: Checkpoint,
-        rule: LoadingRule | None = None,
         algorithm: Algorithm = "ppo",
     ) -> None:
-        self.actor = Actor(service, 0, rule)
+        self.actor = Actor(service, 0)
         self.learner = Learner(service, checkpoint, 1, algorithm)
         self.policies = {task: checkpoint.policy(task) for task in TASKS}
         self._offsets = count()

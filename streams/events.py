@@ -83,11 +83,11 @@ class Tick(TypedDict):
 
 Event = Slot | Outcome | Package | Truck | PackageStatus | Tick
 
-_EVENT: TypeAdapter[Event] = TypeAdapter(
+EVENT: TypeAdapter[Event] = TypeAdapter(
     Annotated[Event, Field(discriminator="type")],
     config=ConfigDict(strict=True, allow_inf_nan=False),
 )
-_validate = _EVENT.validator.validate_json
+_validate = EVENT.validator.validate_json
 
 
 class Refused(ValueError):

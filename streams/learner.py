@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agent.batch import TASKS, Batch, Task, join
 from agent.checkpoint import Checkpoint, Policy
 from agent.settings import Algorithm
+from streams.controls import Controls
 from streams.outputs import Update, rfc3339
 from streams.settings import Service
 from streams.transitions import Entry
@@ -18,7 +19,7 @@ class Lesson(NamedTuple):
 
 
 class Learner:
-    """With learning off, windows still close and their batches are dropped."""
+    """With learning off or paused, windows still close and their batches are dropped."""
 
     def __init__(
         self, service: Service, start: Checkpoint, partitions: int, algorithm: Algorithm = "ppo"
@@ -26,6 +27,7 @@ class Learner:
         self._service, self._start = service, start
         self._versions = dict(start.versions)
         self.windows = Windows(service.window_s, partitions)
+        self.controls = Controls()
         self._learners = {}
         if service.learn:
             # torch takes seconds to import, and only learning needs it.
@@ -55,11 +57,14 @@ class Learner:
                     if part.task == task
                     and (task == "dispatch" or part.tiers == self._service.tiers)
                 ]
-                if batches:
+                if batches and not self.controls.paused(task):
                     lessons.append(self._learn(task, window, join(batches)))
         return lessons
 
     def _learn(self, task: Task, window: int, batch: Batch) -> Lesson:
+        latest = self.checkpoint.policy(task)
+        if (earlier := self.controls.in_place_of(latest)) is not latest:
+            self._learners[task].load(self.checkpoint.returned_to(earlier).states[task])
         statistics = self._learners[task].update(batch)
         versions = self._versions
         if statistics.epochs:

@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from agent.batch import Task
+from agent.batch import TASKS, Task
+from streams.controls import Cause
 from streams.transitions import Entry
 
 # A dead letter holds this much of its record. The rest stays on the events topic, at its offset.
@@ -27,6 +28,8 @@ class Surcharge(TypedDict):
     probabilities: list[float]
     policy_version: int
     source: Literal["policy", "fallback", "override"]
+    cause: NotRequired[Cause]
+    supersedes: NotRequired[str]
 
 
 class Dispatch(TypedDict):
@@ -42,6 +45,8 @@ class Dispatch(TypedDict):
     waiting: int
     log_probability: float
     policy_version: int
+    source: Literal["policy", "fallback"]
+    cause: NotRequired[Cause]
 
 
 class Update(TypedDict):
@@ -101,6 +106,13 @@ class Output:
     skipped: Counter[str] = field(default_factory=Counter)
     # Prices whose outcome never came, by surcharge.
     missing: Counter[float] = field(default_factory=Counter)
+    # Outcomes of proposals, by whether the price charged was the same, other or unknown.
+    agreement: Counter[str] = field(default_factory=Counter)
+    # Each time that a policy or a rule failed, and a rule answered in its place.
+    failures: list[str] = field(default_factory=list)
+    journal: dict[Task, list[tuple[Any, ...]]] = field(
+        default_factory=lambda: {task: [] for task in TASKS}
+    )
 
 
 @lru_cache(maxsize=4096)

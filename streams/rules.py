@@ -1,16 +1,50 @@
-"""Simple rules for loading a truck: what the learned policy has to beat."""
+"""The built-in rules for pricing a slot and loading a truck, and what any rule is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from heapq import nsmallest
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from streams.backlog import Parcel
 
+PRICE_FALLBACK, LOAD_FALLBACK = "threshold", "priority"
 _PATIENCE = 0.8
 _MOST_AHEAD = 20
 _MOST_PLACES = 400
+
+
+class Conditions(NamedTuple):
+    """A slot as a rule sees it. `time` is the start of its window."""
+
+    zone_id: str
+    time: datetime
+    pending_orders: int
+    online_riders: int
+    rain_mm: float
+    is_peak: bool
+    tiers: tuple[float, ...]
+
+    @classmethod
+    def of(cls, zone_id: str, slot: Sequence[float], tiers: tuple[float, ...]) -> "Conditions":
+        window, orders, riders, rain_mm, peak = slot
+        time = datetime.fromtimestamp(window, UTC)
+        return cls(zone_id, time, int(orders), int(riders), rain_mm, bool(peak), tiers)
+
+
+def threshold(slot: Conditions) -> float:
+    """The lowest tier up to one order a rider, then even steps up to the highest past 1.5."""
+    excess = (slot.pending_orders + 0.5) / (slot.online_riders + 0.5) - 1
+    steps = max(1, len(slot.tiers) - 2)
+    return slot.tiers[min(max(ceil(2 * excess * steps), 0), len(slot.tiers) - 1)]
+
+
+PRICING_RULES: dict[str, Callable[[Conditions], float]] = {
+    "threshold": threshold,
+    "lowest": lambda slot: slot.tiers[0],
+}
 
 
 class Departure(NamedTuple):
@@ -19,6 +53,7 @@ class Departure(NamedTuple):
     time: float
     interval_s: float
     capacity: int
+    zone_id: str = ""
 
 
 LoadingRule = Callable[[list[Parcel], Departure], list[Parcel]]

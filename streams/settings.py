@@ -1,14 +1,27 @@
 """What the engine can be told. Each field is an option, a variable and a TOML key."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from itertools import pairwise
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import Field, field_validator
+from pydantic import (
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import from_json
 
 from agent.settings import Learning, Options
 
 if TYPE_CHECKING:
     from agent.checkpoint import Checkpoint, Policy
+
+
+def _from_json(given: object) -> object:
+    return from_json(given) if isinstance(given, str) else given
 
 
 class Rewards(Options):
@@ -65,7 +78,85 @@ class Terms(Rewards):
         )
 
 
-class Service(Terms, Learning):
+class Bound(Options):
+    """A cap, a floor or both, for one zone or all, between two times or always."""
+
+    cap: float | None = Field(None, ge=0)
+    floor: float | None = Field(None, ge=0)
+    zone: str | None = None
+    start: AwareDatetime | None = Field(None, alias="from")
+    until: AwareDatetime | None = None
+
+    @model_validator(mode="after")
+    def _binds(self) -> Self:
+        if self.cap is None and self.floor is None:
+            raise ValueError("each needs a cap or a floor")
+        if self.start and self.until and self.until <= self.start:
+            raise ValueError("until must come after from")
+        return self
+
+
+class Guardrails(Options):
+    """What may never be decided, whoever decides."""
+
+    cap: float | None = Field(None, ge=0, description="The highest surcharge, in every zone.")
+    floor: float | None = Field(None, ge=0, description="The lowest surcharge, in every zone.")
+    bounds: Annotated[tuple[Bound, ...], BeforeValidator(_from_json)] = Field(
+        (),
+        description="Caps and floors by zone and dates: a list of cap, floor, zone, from, until.",
+    )
+    max_step: float | None = Field(
+        None,
+        gt=0,
+        description="The most that a zone's surcharge may move from one price to the next.",
+    )
+    max_explore: float = Field(
+        1,
+        ge=0,
+        le=1,
+        description="The highest chance of a price other than the policy's favourite.",
+    )
+    urgent_priority: int | None = Field(
+        None,
+        ge=2,
+        le=10,
+        description="Packages of this priority or more always go before lower ones.",
+    )
+    max_lateness_min: float | None = Field(
+        None,
+        gt=0,
+        description="Minutes past --late-after-min at which the fallback rule takes a zone over.",
+    )
+
+    @property
+    def urgent_level(self) -> int:
+        return (self.urgent_priority or 1) - 1
+
+
+class Rules(Options):
+    """Each is a built-in rule, or the user's as `module:function` or `path.py:function`."""
+
+    price_policy: str | None = Field(None, description="A rule that prices in the policy's place.")
+    load_policy: str | None = Field(None, description="A rule that loads in the policy's place.")
+    price_fallback: str = Field("threshold", description="The rule for a fallback or a holdout.")
+    load_fallback: str = Field("priority", description="The rule that loads in a fallback.")
+    baseline: str = Field(
+        "priority", description="The loading rule that a sparse reward is taken against."
+    )
+
+    @field_validator("*")
+    @classmethod
+    def _can_be_found(cls, name: object, info: ValidationInfo) -> object:
+        if isinstance(name, str) and info.field_name in Rules.model_fields:
+            # These need numpy, which `--help` must not wait for.
+            from streams import own_rules, rules
+
+            prices = info.field_name.startswith("price")
+            own_rules.find(name, rules.PRICING_RULES if prices else rules.LOADING_RULES)
+        return name
+
+
+class Service(Terms, Guardrails, Rules, Learning):
     """How the service decides and learns."""
 
     outcome_wait_minutes: int = Field(
@@ -74,7 +165,19 @@ class Service(Terms, Learning):
     explore: float = Field(
         0.0001, ge=0.00002, le=1, description="Share of prices drawn evenly from all tiers."
     )
-    baseline: Literal["first-in-first-out", "earliest-deadline", "priority", "planner"] = Field(
-        "priority", description="The loading rule that a sparse reward is taken against."
-    )
     learn: bool = Field(True, description="Update the policy as each window closes.")
+
+    def by_policy(self) -> Self:
+        """These settings with no rule in a policy's place."""
+        return self.model_copy(update={"price_policy": None, "load_policy": None})
+
+    @model_validator(mode="after")
+    def _guardrails_leave_a_choice(self) -> Self:
+        widest = max(high - low for low, high in pairwise(self.tiers))
+        if self.max_step and self.max_step + 1e-9 < widest:
+            raise ValueError(
+                f"--max-step must be at least {widest:g}, the widest gap between tiers"
+            )
+        if self.cap is not None and (self.floor or 0) > self.cap:
+            raise ValueError("--floor is above --cap")
+        return self

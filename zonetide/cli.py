@@ -18,6 +18,11 @@ COMMANDS = {
     "train": "Pre-train a policy for workers to start from.",
     "compare": "Rank learners and rules on held-out days, over several seeds.",
     "profile": "Describe a log.",
+    "control": "Cap, fix, fall back, freeze or roll back, on all workers.",
+    "explain": "Account for one decision, and recompute it.",
+    "export": "Write decisions with their outcomes as Parquet.",
+    "evaluate": "Judge other surcharge policies on logged decisions.",
+    "schema": "Print JSON Schema for the records in and out.",
     "generate": "Write sample slot and package logs.",
 }
 

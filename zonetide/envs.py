@@ -139,6 +139,7 @@ class DispatchEnv(gymnasium.Env[Observation, Observation]):
         cells = np.repeat(order, np.array(self._grid.counts)[order])[: self._trip.capacity]
         self._depot.load(self._depot.backlog.parcels_at(self._grid, cells.tolist()), self._trip)
         ended = not self._next_truck()
+        self._depot.journal.clear()
         return self._seen.copy(), self._depot.reward, False, ended, {}
 
 

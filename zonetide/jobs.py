@@ -59,14 +59,14 @@ def backtest(
 ) -> Summary:
     inputs.require_a_log()
     world = inputs.scenario.new_world()
-    engine = Engine(inputs.scenario.service, checkpoint, None, start.learner)
+    engine = Engine(inputs.scenario.service, checkpoint, start.learner)
     with progress("backtest", len(world.windows), "windows") as step:
         backtesting.run(world, engine, step)
     return summarise(inputs.scenario, world, inputs.rejected)
 
 
 def train(inputs: Inputs, options: Training, progress: Progress = _silent) -> Trained:
-    service = inputs.scenario.service.model_copy(update={"learn": True})
+    service = inputs.scenario.service.by_policy().model_copy(update={"learn": True})
     scenario = replace(inputs.scenario, service=service).fitted()
     logged = {"surcharge": scenario.slots is not None, "dispatch": scenario.packages is not None}
     untrained: list[Task] = list(TASKS) if options.cold else []

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import click
-from pydantic import ValidationError
+from pydantic import AwareDatetime, ValidationError
 from pydantic.fields import FieldInfo
 
 from agent.settings import Options
@@ -21,20 +21,26 @@ _LIST = "A,B"
 
 
 class Command(click.Command):
-    """A decorator. Each of `run`'s parameters is annotated with a group, and gets it validated."""
+    """A decorator. Each of `run`'s parameters is annotated with a group, and gets it validated.
+
+    One that is annotated `str` is a positional argument.
+    """
 
     def __init__(self, run: Callable[..., None]) -> None:
         hints = {name: hint for name, hint in get_type_hints(run).items() if name != "return"}
+        arguments = [name for name in list(hints) if hints[name] is str and hints.pop(name)]
         self.groups: list[type[Options]] = list(hints.values())
         fields = {name: info for group in self.groups for name, info in fields_of(group).items()}
 
         def callback(config: Path | None, **flags: Any) -> None:
             _check_variables(fields)
+            placed = {name: flags.pop(name) for name in arguments}
             given = _from_file(config, fields) if config else {}
             given |= {name: value for name, value in flags.items() if value is not None}
-            run(**{name: build(group, given) for name, group in hints.items()})
+            run(**placed, **{name: build(group, given) for name, group in hints.items()})
 
-        params: list[click.Parameter] = [_option(name, info) for name, info in fields.items()]
+        params: list[click.Parameter] = [click.Argument([name]) for name in arguments]
+        params += [_option(name, info) for name, info in fields.items()]
         params.append(
             click.Option(
                 ["--config"],
@@ -44,7 +50,7 @@ class Command(click.Command):
                 help="A TOML file of options.",
             )
         )
-        super().__init__(None, callback=callback, params=params, help=inspect.getdoc(run))
+        super().__init__(run.__name__, callback=callback, params=params, help=inspect.getdoc(run))
 
 
 def fields_of(group: type[Options]) -> dict[str, FieldInfo]:
@@ -66,7 +72,12 @@ def build(group: type[Group], given: Mapping[str, Any]) -> Group:
         if not problem["loc"]:
             raise InputError(cause) from None
         name = str(problem["loc"][0])
-        value = f" {given[name]}" if name in given else ""
+        if problem["type"] == "missing" and len(problem["loc"]) == 1:
+            raise InputError(f"{flag(name)} is required") from None
+        value = f" {given[name]}" if name in given and len(problem["loc"]) < 2 else ""
+        value += "".join(
+            f", entry {at + 1}" if isinstance(at, int) else f", {at}" for at in problem["loc"][1:]
+        )
         raise InputError(f"{flag(name)}{value}: {cause[0].lower()}{cause[1:]}") from None
 
 
@@ -99,10 +110,10 @@ def _metavar(annotation: Any) -> str:
     if get_origin(annotation) is Literal:
         return "|".join(get_args(annotation))
     if get_origin(annotation) is tuple:
-        return _LIST
+        return "JSON" if hasattr(get_args(annotation)[0], "model_fields") else _LIST
     if get_args(annotation):
         return _metavar(get_args(annotation)[0])
-    return {Path: "PATH", str: "TEXT"}.get(annotation, "N")
+    return {Path: "PATH", str: "TEXT", AwareDatetime: "TIME"}.get(annotation, "N")
 
 
 def _from_file(path: Path, own: Mapping[str, FieldInfo]) -> dict[str, Any]:
@@ -156,4 +167,9 @@ def command_groups() -> dict[str, list[type[Options]]]:
     """The groups of options that each command takes."""
     from zonetide.cli import COMMANDS
 
-    return {name: import_module(f"zonetide.commands.{name}").command.groups for name in COMMANDS}
+    groups: dict[str, list[type[Options]]] = {}
+    for name in COMMANDS:
+        command = import_module(f"zonetide.commands.{name}").command
+        parts = {f"{name} {part}": own for part, own in getattr(command, "commands", {}).items()}
+        groups |= {title: own.groups for title, own in (parts or {name: command}).items()}
+    return groups

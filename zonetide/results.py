@@ -1,22 +1,16 @@
 """Results as tables on standard output, as JSON, and as a page on disk."""
 
-import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
-import orjson
 
 from simulator.ranking import Comparison, Table
 from simulator.summary import Summary
 from zonetide.files import replacing
 from zonetide.settings import Printing, Reporting
-
-
-def as_json(result: Any) -> bytes:
-    return orjson.dumps(result, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
+from zonetide.terminal import as_json, show_notes, show_table
 
 
 @contextmanager
@@ -41,7 +35,7 @@ def show_summary(summary: Summary, printing: Printing) -> None:
         f"Made {summary.surcharges:,} prices, {summary.dispatches:,} selections"
         f" and {summary.updates:,} updates."
     )
-    _table(
+    show_table(
         ["Surcharge (simulated)", "profit", "reward a slot", "lateness, min", "late slots"],
         [
             [
@@ -54,7 +48,7 @@ def show_summary(summary: Summary, printing: Printing) -> None:
             for name, s in summary.pricing.items()
         ],
     )
-    _table(
+    show_table(
         ["Dispatch (simulated)", "reward a day", "on-time rate", "loaded", "expired", "waiting"],
         [
             [
@@ -70,6 +64,22 @@ def show_summary(summary: Summary, printing: Printing) -> None:
     if summary.pricing:
         reading += " The tuned threshold is given the market's true figures, which no user has."
     show_notes([*summary.notes, reading])
+
+
+def show_as_logged(counts: dict[str, int], printing: Printing) -> None:
+    if printing.as_json:
+        click.echo(as_json(counts))
+        return
+    click.echo(
+        "The workers answered with {surcharges:,} prices and {dispatches:,} selections, and made"
+        " {updates:,} updates. Rejected {rejected:,} rows.".format(**counts)
+    )
+    if compared := counts["same"] + counts["higher"] + counts["lower"]:
+        rows = [
+            [name, f"{counts[name]:,}", f"{counts[name] / compared:.1%}"]
+            for name in ("same", "higher", "lower")
+        ]
+        show_table(["Beside the logged price", "slots", "share"], rows)
 
 
 def show_comparison(comparison: Comparison, printing: Printing) -> None:
@@ -104,24 +114,4 @@ def _standings(title: str, reward: str, detail: str, table: Table) -> None:
         interval = "{:+.2f} to {:+.2f}".format(*s.interval) if s.interval else ""
         lead = ["best rule", ""] if s.name == table.reference else [f"{s.lead:+.2f}", interval]
         rows.append([s.name + " (a bound)" * (s.kind == "bound"), f"{s.reward:,.2f}", own, *lead])
-    _table([title, reward, detail, "lead", "95% interval"], rows)
-
-
-def show_notes(notes: Sequence[str]) -> None:
-    click.echo()
-    for note in notes:
-        click.echo(
-            textwrap.fill(
-                note, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
-            )
-        )
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    if not rows:
-        return
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    click.echo()
-    for name, *cells in (header, *rows):
-        right = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        click.echo("  ".join([name.ljust(widths[0]), *right]).rstrip())
+    show_table([title, reward, detail, "lead", "95% interval"], rows)

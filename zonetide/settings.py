@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from agent.settings import Algorithm, Options
 
@@ -42,3 +42,16 @@ class Reporting(Printing):
         None,
         description="Where to write the HTML page. Default, unless --json: zonetide-COMMAND.html.",
     )
+
+
+class Exported(Options):
+    decisions: Path | None = Field(
+        None, description="A folder from `export`, to read in Kafka's place."
+    )
+
+
+class Period(Options):
+    start: AwareDatetime | None = Field(
+        None, alias="from", description="Only decisions from this time on, given with its offset."
+    )
+    until: AwareDatetime | None = Field(None, description="Only decisions before this time.")

@@ -1,15 +1,44 @@
-"""Progress and logs, on standard error."""
+"""Tables, notes and JSON on standard output, and progress and logs on standard error."""
 
 import logging
 import sys
+import textwrap
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import click
+import orjson
 from tqdm import tqdm
 
 _REPEAT_AFTER_S = 10.0
+
+
+def as_json(result: Any) -> bytes:
+    return orjson.dumps(result, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
+
+
+def show_notes(notes: Sequence[str]) -> None:
+    click.echo()
+    for note in notes:
+        click.echo(
+            textwrap.fill(
+                note, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False
+            )
+        )
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> None:
+    """The first `left` columns are aligned left. A user's text cannot steer the terminal."""
+    if not rows:
+        return
+    lines = [[c if c.isprintable() else repr(c) for c in line] for line in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    click.echo()
+    for line in lines:
+        cells = (f"{cell:{'<' if n < left else '>'}{widths[n]}}" for n, cell in enumerate(line))
+        click.echo("  ".join(cells).rstrip())
 
 
 @contextmanager

@@ -6,16 +6,14 @@ import time
 import orjson
 from aiokafka import TopicPartition
 
-from streams import events, transitions
+from agent.batch import TASKS
+from streams import events, journal, transitions
 from streams.actor import Actor
 from streams.kafka.clients import Write
-from streams.kafka.convoy import Convoy
 from streams.kafka.feed import Chunk
-from streams.kafka.metrics import Metrics
-from streams.kafka.policies import Policies
-from streams.kafka.settings import Connection
+from streams.kafka.settings import JOURNALS
+from streams.kafka.shared import Shared
 from streams.outputs import Output, dead_letter
-from streams.settings import Service
 
 log = logging.getLogger("zonetide.repeating")
 
@@ -25,63 +23,84 @@ _MOST_KEY_BYTES = 1024
 class Acting:
     most_records = 10_000
 
-    def __init__(
-        self,
-        connection: Connection,
-        service: Service,
-        partition: int,
-        policies: Policies,
-        metrics: Metrics,
-        convoy: Convoy,
-    ) -> None:
-        self._connection, self._service, self._partition = connection, service, partition
-        self._policies, self._metrics, self._convoy = policies, metrics, convoy
-        self.state = TopicPartition(connection.topic("state"), partition)
+    def __init__(self, shared: Shared, partition: int) -> None:
+        self._shared, self._partition, self._topic = shared, partition, shared.connection.topic
+        self.state = TopicPartition(self._topic("state"), partition)
+        self.actor = Actor(shared.service, partition)
 
     async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
-        self._actor = Actor(self._service, self._partition)
-        self._actor.restore(records)
-        await self._policies.known.wait()
-        return self._actor.next_offset, []
+        service, shadow = self._shared.service, self._shared.serving.shadow
+        self.actor = Actor(service, self._partition, shadow)
+        self.actor.restore(records)
+        self._journals = {task: journal.Writer(task, service, shadow) for task in TASKS}
+        await self._shared.policies.known.wait()
+        return self.actor.next_offset, []
+
+    async def turn(self, chunk: Chunk) -> None:
+        await self._shared.convoy.keep_place(self._partition, self.actor.clock.time, chunk.lag)
+        await self._shared.orders.fresh()
 
     async def work(self, chunk: Chunk) -> list[Write]:
-        await self._convoy.keep_place(self._partition, self._actor.clock.time, chunk.lag)
+        shared, now = self._shared, time.time()
         decoded, undecodable = [], []
         for record in chunk.records:
             try:
                 decoded.append((record.offset, events.decode(record.value)))
             except events.Refused as refusal:
                 undecodable.append((record.offset, str(refusal)))
-        output = self._actor.process(decoded, self._policies.latest, time.time(), not chunk.lag)
-        output.refused += undecodable
-        self._actor.next_offset = chunk.end
         if chunk.lost:
-            reason = (
-                f"offset: Kafka deleted {chunk.lost:,} records from here on, before any was read"
-            )
-            output.refused.append((chunk.start, reason))
-        self._metrics.acted(len(chunk.records), output)
-        news = chunk.records or output.entries or output.refused
-        return self._writes(chunk, output) if news else []
+            reason = f"offset: Kafka deleted {chunk.lost:,} records from here on, all unread"
+            undecodable.append((chunk.start, reason))
+        output = self.actor.process(
+            decoded, shared.policies.latest, now, not chunk.lag, shared.orders.controls
+        )
+        output.refused += undecodable
+        self.actor.next_offset = chunk.end
+        if not (chunk.records or output.entries or output.refused or output.surcharges):
+            return []
+        shared.metrics.acted(len(chunk.records), output)
+        shared.recent.add(output)
+        if output.failures:
+            log.error("%s; a rule answered in its place", output.failures[0])
+        return self._writes(output) + self._journal(output, now) + self._letters(chunk, output)
 
-    def _writes(self, chunk: Chunk, output: Output) -> list[Write]:
-        topic, own, dumps = self._connection.topic, self._partition, orjson.dumps
-        surcharges, dispatches, state = topic("surcharges"), topic("dispatches"), self.state.topic
+    def committed(self, chunk: Chunk) -> None:
+        if chunk.records:
+            self._shared.metrics.latency.observe(time.time() - chunk.records[0].timestamp / 1000)
+
+    def _writes(self, output: Output) -> list[Write]:
+        topic, own, dumps = self._topic, self._partition, orjson.dumps
+        prices, loads = topic("surcharges"), topic("dispatches")
+        if self._shared.serving.shadow:
+            prices = loads = topic("proposals")
         writes: list[Write] = [
-            (surcharges, own, s["zone_id"].encode(), dumps(s)) for s in output.surcharges
+            (prices, own, s["zone_id"].encode(), dumps(s)) for s in output.surcharges
         ]
-        writes += [(dispatches, own, d["zone_id"].encode(), dumps(d)) for d in output.dispatches]
+        writes += [(loads, own, d["zone_id"].encode(), dumps(d)) for d in output.dispatches]
         writes += [(topic("transitions"), 0, None, transitions.encode(e)) for e in output.entries]
-        writes += [(state, own, key, value) for key, value in self._actor.changes()]
-        if output.refused:
-            offset, reason = min(output.refused)
-            log.warning(
-                "%d dead letters, the first at %d:%d: %s", len(output.refused), own, offset, reason
-            )
-            records = {record.offset: (record.key, record.value) for record in chunk.records}
-            for offset, reason in sorted(output.refused):
-                key, raw = records.get(offset, (None, None))
-                key = key and key[:_MOST_KEY_BYTES]
-                letter = dead_letter(reason, topic("events"), own, offset, key, raw)
-                writes.append((topic("dead-letters"), 0, key, dumps(letter)))
+        return writes + [(self.state.topic, own, key, raw) for key, raw in self.actor.changes()]
+
+    def _journal(self, output: Output, now: float) -> list[Write]:
+        writes: list[Write] = []
+        for task, version in self._shared.versions().items():
+            if rows := output.journal[task]:
+                records, index = self._journals[task].write(rows, version, now)
+                writes += [(self._topic(JOURNALS[task]), self._partition, *it) for it in records]
+                writes += [(self._topic("journal-index"), self._partition, *it) for it in index]
+        return writes
+
+    def _letters(self, chunk: Chunk, output: Output) -> list[Write]:
+        if not output.refused:
+            return []
+        own, (offset, reason) = self._partition, min(output.refused)
+        log.warning(
+            "%d dead letters, the first at %d:%d: %s", len(output.refused), own, offset, reason
+        )
+        records = {record.offset: (record.key, record.value) for record in chunk.records}
+        writes: list[Write] = []
+        for offset, reason in sorted(output.refused):
+            key, raw = records.get(offset, (None, None))
+            key = key and key[:_MOST_KEY_BYTES]
+            letter = dead_letter(reason, self._topic("events"), own, offset, key, raw)
+            writes.append((self._topic("dead-letters"), 0, key, orjson.dumps(letter)))
         return writes

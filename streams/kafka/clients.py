@@ -1,12 +1,13 @@
 """aiokafka clients, set up one way for every command."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
@@ -131,23 +132,25 @@ async def first_offset(connection: Connection, partition: TopicPartition) -> int
     return first
 
 
-async def latest_values(
+async def records(
     consumer: AIOKafkaConsumer, partition: TopicPartition, end: int
-) -> dict[bytes, bytes]:
-    """Read a compacted partition from the consumer's position up to `end`."""
-    values: dict[bytes, bytes] = {}
-    reached = -1
-    async with asyncio.timeout(None) as deadline:
-        while (position := await consumer.position(partition)) < end:
-            if position > reached:
-                reached = position
-                deadline.reschedule(asyncio.get_running_loop().time() + 3 * DEADLINE_S)
-            for record in (await consumer.getmany(partition, timeout_ms=20)).get(partition, ()):
-                if record.value is None:
-                    values.pop(record.key, None)
-                else:
-                    values[record.key] = record.value
-    return values
+) -> AsyncIterator[ConsumerRecord]:
+    """Read from the consumer's position up to `end`, or raise if that makes no headway."""
+    reached, deadline = -1, 0.0
+    while True:
+        async with asyncio.timeout(3 * DEADLINE_S):
+            position = await consumer.position(partition)
+        if position >= end:
+            return
+        if position > reached:
+            reached, deadline = position, time.monotonic() + 3 * DEADLINE_S
+        elif time.monotonic() > deadline:
+            raise TimeoutError(f"{partition.topic} cannot be read past offset {position}")
+        for record in (await consumer.getmany(partition, timeout_ms=20)).get(partition, ()):
+            if record.offset >= end:
+                consumer.seek(partition, record.offset)
+                return
+            yield record
 
 
 async def read_table(connection: Connection, partition: TopicPartition) -> dict[bytes, bytes]:
@@ -155,4 +158,10 @@ async def read_table(connection: Connection, partition: TopicPartition) -> dict[
     end = (await end_offsets(connection, [partition]))[partition]
     async with started(new_consumer(connection, max_partition_fetch_bytes=8 * 2**20)) as consumer:
         consumer.assign([partition])
-        return await latest_values(consumer, partition, end)
+        values: dict[bytes, bytes] = {}
+        async for record in records(consumer, partition, end):
+            if record.value is None:
+                values.pop(record.key, None)
+            else:
+                values[record.key] = record.value
+    return values

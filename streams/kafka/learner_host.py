@@ -18,6 +18,7 @@ from agent.arrays import FormatError
 from agent.batch import TASKS
 from agent.checkpoint import Checkpoint, Policy
 from streams import state, transitions
+from streams.controls import Controls
 from streams.homes import Homes, Split
 from streams.kafka.settings import Connection
 from streams.learner import Learner
@@ -70,6 +71,9 @@ class LearnerHost:
             raise FormatError("is damaged") from error
         policies = [] if checkpoint is stored else [checkpoint.policy(task) for task in TASKS]
         return self._learner.windows.oldest_offset, self._publish(policies) if policies else []
+
+    def obey(self, controls: Controls) -> None:
+        self._learner.controls = controls
 
     def work(self, records: list[tuple[int, bytes]]) -> tuple[list[Update], list[Split], Writes]:
         topic, windows = self._topic, self._learner.windows

@@ -11,12 +11,13 @@ from typing import Any
 from aiokafka import TopicPartition
 
 from agent.arrays import FormatError
+from streams.controls import Controls
 from streams.errors import InputError, ServiceError
 from streams.kafka import learner_host
 from streams.kafka.clients import Write
 from streams.kafka.feed import Chunk
 from streams.kafka.learner_host import LENGTH, Start
-from streams.kafka.metrics import Metrics
+from streams.kafka.shared import Shared
 
 log = logging.getLogger("zonetide.repeating")
 
@@ -25,9 +26,11 @@ class Learning:
     # A transaction holds a policy for each window that these close.
     most_records = 256
 
-    def __init__(self, start: Start, process: asyncio.subprocess.Process, metrics: Metrics) -> None:
+    def __init__(self, start: Start, process: asyncio.subprocess.Process, shared: Shared) -> None:
         assert process.stdin and process.stdout
-        self._calls, self._answers, self._metrics = process.stdin, process.stdout, metrics
+        self._calls, self._answers, self._metrics = process.stdin, process.stdout, shared.metrics
+        self._orders = shared.orders
+        self._told: Controls | None = None
         self._process = process
         self._turn = asyncio.Lock()
         self.state = TopicPartition(start.connection.topic("learner-state"), 0)
@@ -35,13 +38,13 @@ class Learning:
 
     @classmethod
     @asynccontextmanager
-    async def running(cls, start: Start, metrics: Metrics) -> AsyncIterator["Learning"]:
+    async def running(cls, start: Start, shared: Shared) -> AsyncIterator["Learning"]:
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
             sys.executable, "-P", "-m", learner_host.__name__, stdin=pipe, stdout=pipe, limit=2**24
         )
         try:
-            yield cls(start, process, metrics)
+            yield cls(start, process, shared)
         finally:
             with suppress(ProcessLookupError):
                 process.kill()
@@ -52,11 +55,21 @@ class Learning:
 
     async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
         restored: tuple[int, list[Write]] = await self._call("restore", records)
+        self._told = None
         return restored
+
+    async def turn(self, chunk: Chunk) -> None:
+        await self._orders.fresh()
+
+    def committed(self, chunk: Chunk) -> None:
+        """Nobody waits on the learner, so there is no latency to note."""
 
     async def work(self, chunk: Chunk) -> list[Write]:
         if not chunk.records:
             return []
+        if self._told is not self._orders.controls:
+            self._told = self._orders.controls
+            await self._call("obey", self._told)
         try:
             updates, splits, writes = await self._call(
                 "work", [(r.offset, r.value) for r in chunk.records]

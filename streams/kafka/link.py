@@ -110,9 +110,8 @@ def _partitions(connection: Connection, name: Topic, count: int) -> list[TopicPa
 @asynccontextmanager
 async def connect(connection: Connection) -> AsyncIterator[Link]:
     count = await topics.check(connection)
-    outputs = _partitions(connection, "surcharges", count) + _partitions(
-        connection, "dispatches", count
-    )
+    answers: tuple[Topic, ...] = ("surcharges", "dispatches", "proposals")
+    outputs = [own for name in answers for own in _partitions(connection, name, count)]
     for name in ("updates", "dead-letters", "policies"):
         outputs += _partitions(connection, name, 1)
     async with (

@@ -50,14 +50,19 @@ class Role(Protocol):
     async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
         """Start over from stored state. Return the offset to read from, and anything to write."""
 
+    async def turn(self, chunk: Chunk) -> None:
+        """Wait for whatever must come before work on `chunk`."""
+
     async def work(self, chunk: Chunk) -> list[Write]: ...
+
+    def committed(self, chunk: Chunk) -> None: ...
 
 
 class Owner:
     def __init__(
         self, connection: Connection, partition: TopicPartition, feed: Feed, role: Role
     ) -> None:
-        self._connection, self._partition, self._feed, self._role = (
+        self._connection, self._partition, self._feed, self.role = (
             connection,
             partition,
             feed,
@@ -70,6 +75,8 @@ class Owner:
         self._failing_since: float | None = None
         self.ready = False
         self.lag = 0
+        # When the last chunk was begun. None while restoring, or waiting for a turn.
+        self.busy_since: float | None = None
 
     def offer(self, chunk: Chunk) -> None:
         """Queue the chunk if it is the next one. Otherwise ask for the one that is."""
@@ -81,7 +88,7 @@ class Owner:
             return
         self._position, self.lag = chunk.end, chunk.lag
         self._queue.append(chunk)
-        if sum(len(queued.records) for queued in self._queue) >= self._role.most_records:
+        if sum(len(queued.records) for queued in self._queue) >= self.role.most_records:
             self._feed.held.add(self._partition)
         self._arrived.set()
 
@@ -113,7 +120,7 @@ class Owner:
                     await asyncio.sleep(0.1)
 
     async def _serve(self, producer: AIOKafkaProducer) -> None:
-        role, commit = self._role, None
+        role, commit = self.role, None
         try:
             records = await clients.read_table(self._connection, role.state)
             try:
@@ -125,9 +132,13 @@ class Owner:
             await self._commit(producer, writes, None)
             self._position = self._feed.cursors[self._partition] = shown = restored = position
             self.ready, shown_at, began = True, 0.0, time.monotonic()
+            self.busy_since = began
             while chunk := await self._take():
                 if chunk.start == restored or chunk.end - chunk.start > len(chunk.records) + _GAP:
                     chunk = await self._with_losses(chunk)
+                self.busy_since = None
+                await role.turn(chunk)
+                self.busy_since = time.monotonic()
                 # The next chunk is worked on while the last one's transaction commits.
                 writes, position = await role.work(chunk), chunk.end
                 offset = None
@@ -137,12 +148,12 @@ class Owner:
                     await commit
                 if chunk.start > restored or time.monotonic() - began > clients.DEADLINE_S:
                     self._failing_since = None
-                commit = asyncio.create_task(self._commit(producer, writes, offset))
+                commit = asyncio.create_task(self._commit(producer, writes, offset, chunk))
             if commit:
                 await commit
             await self._commit(producer, [], position)
         finally:
-            self.ready, self._position, self._queue = False, None, []
+            self.ready, self._position, self._queue, self.busy_since = False, None, [], None
             self._feed.cursors.pop(self._partition, None)
             self._feed.held.discard(self._partition)
             if commit:
@@ -170,8 +181,8 @@ class Owner:
             return None
         records = [record for chunk in self._queue for record in chunk.records]
         whole = self._queue[-1]._replace(start=self._queue[0].start, records=records)
-        records, rest = records[: self._role.most_records], records[self._role.most_records :]
-        if len(rest) < self._role.most_records:
+        records, rest = records[: self.role.most_records], records[self.role.most_records :]
+        if len(rest) < self.role.most_records:
             self._feed.held.discard(self._partition)
         if not rest:
             self._queue = []
@@ -180,7 +191,11 @@ class Owner:
         return whole._replace(end=rest[0].offset, records=records, lag=whole.lag + len(rest))
 
     async def _commit(
-        self, producer: AIOKafkaProducer, writes: list[Write], offset: int | None
+        self,
+        producer: AIOKafkaProducer,
+        writes: list[Write],
+        offset: int | None,
+        chunk: Chunk | None = None,
     ) -> None:
         if not writes and offset is None:
             return
@@ -191,3 +206,5 @@ class Owner:
                 offsets = {self._partition: offset}
                 await producer.send_offsets_to_transaction(offsets, self._connection.prefix)
             await producer.commit_transaction()
+        if chunk:
+            self.role.committed(chunk)

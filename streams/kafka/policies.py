@@ -1,9 +1,12 @@
-"""Follows the policies topic, outside the group so that every worker sees all of it."""
+"""Follows what the learner publishes, outside the group so that every worker sees all of it."""
 
 import asyncio
-from collections.abc import Mapping
+import time
+from collections import deque
+from collections.abc import Iterable
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+import orjson
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from agent.arrays import FormatError
 from agent.batch import TASKS, Task
@@ -12,35 +15,51 @@ from streams.errors import InputError
 from streams.kafka import clients
 from streams.kafka.convoy import Convoy
 from streams.kafka.settings import Connection
+from streams.outputs import Update
 from streams.settings import Service
+
+_UPDATES = 200
 
 
 class Policies:
     def __init__(self, connection: Connection, service: Service) -> None:
         self._partition = TopicPartition(connection.topic("policies"), 0)
+        self._updates = TopicPartition(connection.topic("updates"), 0)
         self._service = service
         self.latest: dict[Task, Policy] = {}
+        self._published_at: dict[Task, float] = {}
+        self.updates: deque[Update] = deque(maxlen=_UPDATES)
         # Set once both policies are published and fit the service.
         self.known = asyncio.Event()
 
+    def age_s(self, task: Task) -> float:
+        return time.time() - self._published_at.get(task, float("nan"))
+
     async def catch_up(self, consumer: AIOKafkaConsumer) -> None:
         """Read what is committed. A dead learner's open transaction is not waited for."""
-        consumer.assign([self._partition])
-        end = (await consumer.end_offsets([self._partition]))[self._partition]
-        self._apply(await clients.latest_values(consumer, self._partition, end))
+        both = [self._partition, self._updates]
+        consumer.assign(both)
+        ends = await consumer.end_offsets(both)
+        # A transaction's marker takes an offset too.
+        consumer.seek(self._updates, max(0, ends[self._updates] - 2 * _UPDATES))
+        records = clients.records(consumer, self._partition, ends[self._partition])
+        self._apply({record.key: record async for record in records}.values())
 
     async def follow(self, consumer: AIOKafkaConsumer, convoy: Convoy) -> None:
         while True:
             fetched = await consumer.getmany(timeout_ms=1000)
-            values = {record.key: record.value for record in fetched.get(self._partition, ())}
-            self._apply(values)
-            convoy.hear(values)
+            latest = {record.key: record for record in fetched.get(self._partition, ())}
+            self._apply(latest.values())
+            convoy.hear({key: record.value for key, record in latest.items()})
+            self.updates += (orjson.loads(r.value) for r in fetched.get(self._updates, ()))
 
-    def _apply(self, values: Mapping[bytes, bytes]) -> None:
+    def _apply(self, records: Iterable[ConsumerRecord]) -> None:
         try:
-            for task in TASKS:
-                if task.encode() in values:
-                    self.latest[task] = Policy.from_bytes(values[task.encode()])
+            for record in records:
+                if record.key.decode() in TASKS:
+                    policy = Policy.from_bytes(record.value)
+                    self.latest[policy.task] = policy
+                    self._published_at[policy.task] = record.timestamp / 1000
         except FormatError as error:
             raise InputError(f"a record in {self._partition.topic} {error}") from error
         fitting = [self._service.fits(p.tiers, p.window_minutes) for p in self.latest.values()]

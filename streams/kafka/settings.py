@@ -1,11 +1,14 @@
 """Where Kafka is, and what the service's topics are called."""
 
 import re
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, field_validator
 
 from agent.settings import Options
+
+if TYPE_CHECKING:
+    from agent.batch import Task
 
 Topic = Literal[
     "events",
@@ -18,7 +21,13 @@ Topic = Literal[
     "learner-state",
     "policies",
     "policy-history",
+    "proposals",
+    "controls",
+    "price-journal",
+    "truck-journal",
+    "journal-index",
 ]
+JOURNALS: dict["Task", Topic] = {"surcharge": "price-journal", "dispatch": "truck-journal"}
 
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+):(\d{1,5})")
 
@@ -48,6 +57,14 @@ class Connection(Options):
         return f"{self.prefix}.{name}"
 
 
-class Web(Options):
-    web_host: str = Field("127.0.0.1", description="The address that health and metrics bind.")
+class Serving(Options):
+    shadow: bool = Field(
+        False, description="Only propose, on a topic of its own, and load nothing."
+    )
+    stuck_after_s: float = Field(
+        120, gt=0, description="Seconds without headway, with Kafka well, at which /healthz fails."
+    )
+    web_host: str = Field(
+        "127.0.0.1", description="Where the status page, probes and metrics bind."
+    )
     web_port: int = Field(6066, ge=0, le=65535, description="Their port. 0 takes any free one.")

@@ -24,6 +24,7 @@ def _kept(days: int) -> dict[str, str]:
     return {"cleanup.policy": "delete", "retention.ms": str(days * _DAY_MS)}
 
 
+_FOR_EVER = {"cleanup.policy": "delete", "retention.ms": "-1"}
 # Small segments, because the newest is never compacted and every restore reads it whole.
 _COMPACTED = {
     "cleanup.policy": "compact",
@@ -41,7 +42,13 @@ _SHAPES: dict[Topic, _Shape] = {
     "transitions": _Shape(False, _kept(30)),
     "learner-state": _Shape(False, _COMPACTED),
     "policies": _Shape(False, _COMPACTED),
-    "policy-history": _Shape(False, _kept(400)),
+    # A policy may go on deciding, and a control standing, long after it was written.
+    "policy-history": _Shape(False, _FOR_EVER),
+    "controls": _Shape(False, _FOR_EVER),
+    "proposals": _Shape(True, _kept(400)),
+    "price-journal": _Shape(True, _kept(400)),
+    "truck-journal": _Shape(True, _kept(400)),
+    "journal-index": _Shape(True, _kept(400)),
 }
 
 
@@ -71,6 +78,8 @@ async def create(connection: Connection, partitions: int | None = None) -> tuple
         _check_counts(connection, counts, partitions)
         replicas = min(3, len((await admin.describe_cluster())["brokers"]))
         usual = {
+            # Whatever the cluster's own default, only age deletes a record.
+            "retention.bytes": "-1",
             "min.insync.replicas": str(max(1, replicas - 1)),
             "max.message.bytes": str(clients.MOST_RECORD_BYTES),
         }

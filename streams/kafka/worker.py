@@ -5,26 +5,25 @@ import gc
 import logging
 import signal
 import socket
+import time
 from collections.abc import AsyncIterable, Callable, Coroutine
 from typing import Any
 
 from aiokafka import TopicPartition
 
-from agent.batch import TASKS
 from agent.checkpoint import Checkpoint
 from streams.errors import InputError, ServiceError
 from streams.kafka import clients, hooks, topics, web
 from streams.kafka.acting import Acting
 from streams.kafka.contact import Contact
-from streams.kafka.convoy import Convoy
 from streams.kafka.feed import Chunk, Feed
+from streams.kafka.gauges import Gauges
 from streams.kafka.learner_host import Start
 from streams.kafka.learning import Learning
-from streams.kafka.metrics import Metrics
 from streams.kafka.owner import Owner, Role
-from streams.kafka.policies import Policies
-from streams.kafka.settings import Connection, Web
-from streams.settings import Service
+from streams.kafka.settings import Serving
+from streams.kafka.shared import Shared
+from streams.overview import Overview, zone_rows
 
 log = logging.getLogger("zonetide")
 
@@ -32,85 +31,117 @@ _STOP_S = 10.0
 
 
 async def run(
-    connection: Connection,
-    service: Service,
-    address: Web,
+    shared: Shared,
     given: Checkpoint | None,
     packaged: Callable[[], Checkpoint],
+    render: Callable[[Overview], str],
 ) -> None:
     """Serve until SIGTERM or SIGINT.
 
     The published policy is resumed. Only `given` can replace it, and only where it was made for
     other tiers or windows.
     """
-    address = _bindable(address)
+    connection, service, policies = shared.connection, shared.service, shared.policies
+    port = _bindable_port(shared.serving)
     partitions = await topics.check(connection)
-    policies, metrics = Policies(connection, service), Metrics()
-    async with clients.started(clients.new_consumer(connection)) as consumer:
-        await policies.catch_up(consumer)
+    async with (
+        clients.started(clients.new_consumer(connection)) as published,
+        clients.started(clients.new_consumer(connection)) as ordered,
+    ):
+        await asyncio.gather(policies.catch_up(published), shared.orders.catch_up(ordered))
         checkpoint = None
         if policies.known.is_set():
-            log.info("resuming the published policy, version %d", _version(policies))
+            log.info("resuming the published policy, version %d", max(shared.versions().values()))
         elif policies.latest and not given:
             raise InputError(service.misfit("the published policy", policies.latest["surcharge"]))
         else:
             checkpoint = given or packaged()
         start = Start(connection, service, partitions, checkpoint)
-        async with Learning.running(start, metrics) as learning:
-            worker = Worker(start, address, policies, learning, metrics)
+        async with Learning.running(start, shared) as learning:
+            worker = Worker(shared, port, learning, render)
             await worker.serve(
-                policies.follow(consumer, worker.convoy),
-                worker.convoy.tell(connection),
+                policies.follow(published, shared.convoy),
+                shared.orders.follow(ordered),
+                shared.convoy.tell(connection),
                 learning.watch(),
-                worker.contact.watch(consumer),
+                worker.contact.watch(lambda: shared.orders.confirmed_at),
             )
 
 
-def _version(policies: Policies) -> int:
-    return max(policy.version for policy in policies.latest.values())
-
-
-def _bindable(address: Web) -> Web:
-    family = socket.AF_INET6 if ":" in address.web_host else socket.AF_INET
+def _bindable_port(serving: Serving) -> int:
+    host, port = serving.web_host, serving.web_port
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        with socket.create_server((address.web_host, address.web_port), family=family) as probe:
-            return Web(web_host=address.web_host, web_port=probe.getsockname()[1])
+        with socket.create_server((host, port), family=family) as probe:
+            return int(probe.getsockname()[1])
     except OSError as error:
-        raise InputError(
-            f"--web-port: cannot listen on {address.web_host}:{address.web_port}: {error.strerror}"
-        ) from error
+        raise InputError(f"--web-port: cannot listen on {host}:{port}: {error.strerror}") from error
 
 
 class Worker:
     def __init__(
-        self, start: Start, address: Web, policies: Policies, learning: Learning, metrics: Metrics
+        self, shared: Shared, port: int, learning: Learning, render: Callable[[Overview], str]
     ) -> None:
-        self._connection, self._service, self._address = start.connection, start.service, address
-        self._policies, self._learning, self._metrics = policies, learning, metrics
+        self._shared, self._connection, self._learning = shared, shared.connection, learning
         self._feed, self.contact = Feed(), Contact(self._connection.broker)
         self._owners: dict[TopicPartition, Owner] = {}
         self._tasks: dict[TopicPartition, asyncio.Task[None]] = {}
-        self.convoy, self._joined = Convoy(), False
+        self._joined, self._unsettled_at = False, 0.0
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-        self._app = app = hooks.App(
-            self._connection, self._feed, web_bind=address.web_host, web_port=address.web_port
-        )
+        host, registry = shared.serving.web_host, shared.metrics.registry
+        self._address = f"http://{host}:{port}/"
+        self._app = app = hooks.App(self._connection, self._feed, web_bind=host, web_port=port)
         names = self._connection.topic("events"), self._connection.topic("transitions")
         source = app.topic(*names, schema=hooks.Chunks(), acks=False)
         app.agent(source, name="route")(self._route)
         app.on_partitions_assigned.connect(self._assigned, weak=False)
-        app.serve_only(web.routes(self.ready, metrics.registry))
-        metrics.lag.set_function(lambda: sum(owner.lag for owner in self._owners.values()))
-        for task in TASKS:
-            metrics.policy_version.labels(task).set_function(
-                lambda task=task: policies.latest[task].version if task in policies.latest else -1  # type: ignore[misc]
+        registry.register(Gauges(shared, self._lag, self.ready))
+        app.serve_only(
+            web.routes(
+                self.healthy, self.ready, registry, lambda text: render(self._overview(text))
             )
+        )
 
     def ready(self) -> bool:
         """Has this worker joined the group, and restored all that it owns?"""
         restored = all(owner.ready for owner in self._owners.values())
         return self._joined and restored and not (self._unsettled() or self._ended.done())
+
+    def healthy(self) -> bool:
+        """Even a silent partition gets empty chunks, so an owner that begins none is stuck."""
+        begun = (owner.busy_since for owner in self._owners.values() if owner.busy_since)
+        since = max(self._unsettled_at, min(begun, default=time.monotonic()))
+        return time.monotonic() - since < self._shared.serving.stuck_after_s
+
+    def _lag(self) -> int:
+        return sum(owner.lag for owner in self._owners.values())
+
+    def _overview(self, search: str) -> Overview:
+        shared, roles = (
+            self._shared,
+            {
+                at.partition: own.role
+                for at, own in self._owners.items()
+                if own.role is not self._learning
+            },
+        )
+        actors = [role.actor for role in roles.values() if isinstance(role, Acting)]
+        return Overview(
+            self._connection.prefix,
+            self.ready(),
+            shared.serving.shadow,
+            sorted(roles),
+            self._lag(),
+            shared.service.tiers,
+            shared.versions(),
+            shared.paused(),
+            shared.orders.controls.active(time.time()),
+            shared.recent,
+            list(shared.policies.updates),
+            search,
+            *zone_rows(actors, search),
+        )
 
     def _unsettled(self) -> bool:
         return bool(self._app.rebalancing or self.contact.lost)
@@ -159,13 +190,14 @@ class Worker:
             if self.ready() and not was_ready:
                 learns = TopicPartition(self._connection.topic("transitions"), 0) in self._owners
                 log.info(
-                    "ready: %d partitions%s, on http://%s:%d/readyz",
+                    "ready: %d partitions%s, on %s",
                     len(self._owners) - learns,
                     " and the learner" if learns else "",
-                    self._address.web_host,
-                    self._address.web_port,
+                    self._address,
                 )
             was_ready = self.ready()
+            if self._unsettled():
+                self._unsettled_at = time.monotonic()
             await asyncio.sleep(0.05)
 
     async def _route(self, stream: AsyncIterable[list[Chunk]]) -> None:
@@ -194,14 +226,7 @@ class Worker:
     def _role(self, partition: TopicPartition) -> Role:
         if partition.topic == self._connection.topic("transitions"):
             return self._learning
-        return Acting(
-            self._connection,
-            self._service,
-            partition.partition,
-            self._policies,
-            self._metrics,
-            self.convoy,
-        )
+        return Acting(self._shared, partition.partition)
 
     async def _stop(self) -> None:
         """Commit what is under way, then leave the group so that others take over at once."""

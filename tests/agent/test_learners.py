@@ -37,7 +37,7 @@ def prices(learner, window, rows=32, unit=1.0, size=20):
         size, (-1, 1)
     )
     zone = np.arange(rows, dtype=np.uint64)
-    shares = surcharge.probabilities(weights(learner), conditions, 4, 0.001)
+    shares = surcharge.rounded(surcharge.shares(weights(learner), conditions, 4, 0.001))
     tier = surcharge.draw(shares, draws.mix(draws.mix(zone, 0), window))
     luck = draws.uniform(draws.mix(zone, 1), window)
     reward = unit * size * (np.where(short, tier, 3 - tier) + luck)
@@ -71,6 +71,7 @@ def loads(learner, window, rows=32):
         cells,
         log_probs,
         baseline,
+        np.zeros(rows, dtype=np.int64),
         time + 900,
         counts,
         rates,

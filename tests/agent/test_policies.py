@@ -21,8 +21,10 @@ def keys(count):
 def test_a_zones_probabilities_do_not_depend_on_the_batch():
     conditions = np.random.default_rng(0).integers(0, 60, (500, 4)) % [60, 60, 5, 2] * 1.0
     weights = WARM.policy("surcharge").weights
-    together = surcharge.probabilities(weights, conditions, 4, 0.001)
-    alone = np.vstack([surcharge.probabilities(weights, row[None], 4, 0.001) for row in conditions])
+    together = surcharge.rounded(surcharge.shares(weights, conditions, 4, 0.001))
+    alone = np.vstack(
+        [surcharge.rounded(surcharge.shares(weights, row[None], 4, 0.001)) for row in conditions]
+    )
     assert (together == alone).all()
     assert together.sum(axis=1) == pytest.approx(1, abs=1e-9)
     assert together.min() >= 0.00025

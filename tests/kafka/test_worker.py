@@ -29,7 +29,7 @@ def test_the_readmes_client_gets_a_price_and_a_selection(broker, tmp_path):
         assert "'package_ids': ['P17']" in said
         assert (get(worker, "/healthz"), get(worker, "/readyz")) == ("ok\n", "ready\n")
         assert "zonetide_events_total 4.0" in get(worker, "/metrics")
-        for path in ("/", "/table/", "/router/"):
+        for path in ("/table/", "/router/"):
             with pytest.raises(urllib.error.HTTPError, match="404"):
                 get(worker, path)
 

@@ -9,7 +9,7 @@ from simulator.ranking import Run, rank
 from simulator.scenario import Scenario
 from simulator.scores import regrets, score_fleet
 from simulator.settings import FleetOptions, SampleOptions
-from simulator.summary import play_loading, play_pricing
+from simulator.summary import play_loading
 from streams.backlog import Parcel
 from streams.rules import LOADING_RULES, Departure, planner
 
@@ -21,10 +21,9 @@ def test_no_rule_beats_hindsight_which_is_tight_when_all_fit(seed, capacity):
     scenario = Scenario(packages=packages, fleet=FleetOptions(capacity=capacity))
     best = hindsight.bound(scenario.new_fleet())
     assert all(
-        score_fleet(play_loading(scenario, rule)).reward <= best + 0.01
-        for rule in LOADING_RULES.values()
+        score_fleet(play_loading(scenario, rule)).reward <= best + 0.01 for rule in LOADING_RULES
     )
-    roomy = play_loading(Scenario(packages=packages, fleet=FleetOptions(capacity=9)), planner)
+    roomy = play_loading(Scenario(packages=packages, fleet=FleetOptions(capacity=9)), "planner")
     assert hindsight.bound(roomy) == pytest.approx(score_fleet(roomy).reward, abs=0.01)
 
 
@@ -49,8 +48,15 @@ def test_the_planner_sends_the_first_load_of_a_best_plan(packages):
 def test_the_oracle_has_no_regret_and_the_tuned_threshold_little():
     scenario = Scenario(generate.slot_log(SampleOptions(zones=8, days=2), 0))
     market = scenario.new_market()
-    assert regrets(play_pricing(scenario, pricing_rules.oracle(market))).max() == 0
-    assert regrets(play_pricing(scenario, pricing_rules.tuned_threshold(market))).mean() < 0.1
+    assert (
+        regrets(pricing_rules.play(scenario.new_market(), pricing_rules.oracle(market))).max() == 0
+    )
+    assert (
+        regrets(
+            pricing_rules.play(scenario.new_market(), pricing_rules.tuned_threshold(market))
+        ).mean()
+        < 0.1
+    )
 
 
 def test_leads_are_paired_with_the_best_rule_seed_by_seed():

@@ -10,7 +10,6 @@ from simulator.scores import score_fleet
 from simulator.settings import SampleOptions
 from simulator.summary import AGENT, play_loading, summarise
 from streams.engine import Engine
-from streams.rules import LOADING_RULES
 from streams.settings import Service
 from tests.helpers import cold
 
@@ -37,5 +36,5 @@ def test_dispatch_beats_first_in_first_out_by_half(advantage):
     scenario = replace(Scenario(service=service), packages=packages)
     world = scenario.new_world()
     backtest.run(world, Engine(service, cold(service)))
-    baseline = score_fleet(play_loading(scenario, LOADING_RULES["first-in-first-out"]))
+    baseline = score_fleet(play_loading(scenario, "first-in-first-out"))
     assert score_fleet(world.fleet).reward > 1.5 * baseline.reward

@@ -13,7 +13,6 @@ from simulator.settings import FleetOptions, MarketOptions, SampleOptions
 from simulator.summary import play_loading
 from simulator.timetable import departures
 from streams.engine import Engine
-from streams.rules import LOADING_RULES
 from streams.settings import Rewards, Service
 from tests.helpers import warm
 
@@ -58,10 +57,7 @@ def test_the_generated_dispatch_problem_is_the_articles():
         Scenario(packages=generate.package_log(SampleOptions(zones=10, days=100), s))
         for s in range(6)
     ]
-    scores = [
-        score_fleet(play_loading(s, LOADING_RULES["first-in-first-out"])).reward_per_day
-        for s in scenarios
-    ]
+    scores = [score_fleet(play_loading(s, "first-in-first-out")).reward_per_day for s in scenarios]
     assert np.mean(scores) == pytest.approx(816, rel=0.03)
 
 

@@ -36,7 +36,11 @@ def command(demo: Demo, reporting: Reporting, market: MarketOptions) -> None:
     )
     with results.page(reporting, "demo") as write:
         click.echo("Starting a private Apache Kafka and a worker", err=True)
-        with playing.private_service(_PARTITIONS, "--seed", str(demo.seed)) as connection:
+        port, seed = processes.free_port(), str(demo.seed)
+        with playing.private_service(_PARTITIONS, "--seed", seed, web_port=port) as connection:
+            click.echo(
+                f"The worker's status page, while this runs: http://127.0.0.1:{port}/", err=True
+            )
             click.echo(f"Replaying generated logs through {connection.broker}", err=True)
             summary = playing.over_kafka(scenario, connection, Pace())
         results.show_summary(summary, reporting)

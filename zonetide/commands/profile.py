@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """It says what the log cannot answer, and fits the market to it where prices varied."""
     from simulator.profile import profile
-    from zonetide import inputs, results
+    from zonetide import inputs, results, terminal
     from zonetide.reports.profile import profile_page
     from zonetide.reports.text import profile_lines
 
@@ -27,5 +27,7 @@ def command(
     logs.require_a_log()
     with results.page(reporting, "profile") as write:
         found = profile(logs.slots, logs.packages, logs.scenario.fitted())
-        click.echo(results.as_json(found) if reporting.as_json else "\n".join(profile_lines(found)))
+        click.echo(
+            terminal.as_json(found) if reporting.as_json else "\n".join(profile_lines(found))
+        )
         write(lambda: profile_page(found))

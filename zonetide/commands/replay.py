@@ -28,6 +28,9 @@ def command(
 
     logs = inputs.read_files(files, reading, Service(**scoring.model_dump()), market, fleet)
     logs.require_a_log()
-    results.show_summary(
-        playing.over_kafka(logs.scenario, connection, pace, logs.rejected), printing
-    )
+    if pace.as_logged:
+        counts = playing.as_logged(logs.scenario, connection, pace)
+        results.show_as_logged(counts | {"rejected": logs.rejected}, printing)
+    else:
+        summary = playing.over_kafka(logs.scenario, connection, pace, logs.rejected)
+        results.show_summary(summary, printing)

@@ -29,7 +29,7 @@ def command(
     task that has neither a log nor a policy that fits is trained on generated logs.
     It learns even where a shared configuration says --no-learn.
     """
-    from zonetide import inputs, jobs, results, terminal
+    from zonetide import inputs, jobs, terminal
     from zonetide.files import replacing
 
     logs = inputs.read_files(files, reading, service, market, fleet, destination.out)
@@ -38,4 +38,4 @@ def command(
         trained = jobs.train(logs, training, terminal.progress)
         scratch.write_bytes(trained.checkpoint.to_bytes())
     click.echo(f"{verb} {destination.out}. Give it as --policy to `compare`, or to a worker.")
-    results.show_notes(trained.notes)
+    terminal.show_notes(trained.notes)

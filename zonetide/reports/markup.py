@@ -29,11 +29,14 @@ def tag(name: str, *children: str, **attributes: str | float) -> Markup:
     return Markup("<{0}{1}>{2}</{0}>").format(name, pairs, join(children))
 
 
-def page(title: str, subtitle: str, *body: str) -> str:
+def page(title: str, subtitle: str, *body: str, refresh_s: int = 0) -> str:
     header = tag(
         "header", tag("div", "zonetide", class_="kicker"), tag("h1", title), aside(subtitle)
     )
-    head = join([_HEAD, tag("title", title), tag("style", Markup(CSS)), Markup("</head>")])
+    refresh = (
+        Markup('<meta http-equiv="refresh" content="{}">').format(refresh_s) if refresh_s else ""
+    )
+    head = join([_HEAD, refresh, tag("title", title), tag("style", Markup(CSS)), Markup("</head>")])
     return f"{head}{tag('body', tag('main', header, *body))}</html>\n"
 
 

@@ -87,6 +87,7 @@ table { width: 100%; border-collapse: collapse; font-size: 14px;
   font-variant-numeric: tabular-nums }
 th, td { padding: 5px 8px; border-top: 1px solid #e9edf2; text-align: right }
 td { white-space: nowrap }
+.prose { white-space: normal; overflow-wrap: anywhere }
 table svg { width: 360px; margin: -5px 0 -5px auto }
 tr > :first-child { min-width: 9em; text-align: left }
 thead th { border: 0; color: #52606d; font-size: 12px; overflow-wrap: normal;

@@ -1,0 +1,141 @@
+"""The journal as tables: each decision in one row, with its inputs and what came of it.
+
+`prices` and `packages` are also a slot log and a package log.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import orjson
+import polars as pl
+
+from streams.controls import OPEN
+from streams.journal import Page
+
+_TEXT, _REAL, _WHOLE, _FLAG = pl.String, pl.Float64, pl.Int64, pl.Boolean
+_DECIDED = {"policy_version": _WHOLE, "shadow": _FLAG, "settings": _TEXT, "decided_ms": _WHOLE}
+# Each kind of row's own fields, in order. Times are in epoch seconds.
+_FIELDS: dict[str, dict[str, Any]] = {
+    "price": {
+        **dict.fromkeys(["pending_orders", "online_riders"], _WHOLE),
+        "rain_mm": _REAL,
+        "is_peak": _FLAG,
+        "decision_id": _TEXT,
+        "decided_surcharge": _REAL,
+        "probabilities": pl.List(_REAL),
+        **dict.fromkeys(["source", "cause", "rule"], _TEXT),
+        **dict.fromkeys(["proposal", "previous", "cap", "floor", "fixed"], _REAL),
+        **dict.fromkeys(["fallback", "trial"], _TEXT),
+        "held_out": _FLAG,
+        "controls": pl.List(_TEXT),
+        **_DECIDED,
+    },
+    "outcome": {
+        **dict.fromkeys(["reported", "gross_revenue", "rider_cost", "avg_delivery_min"], _REAL),
+        **dict.fromkeys(["orders_completed", "orders_cancelled"], _WHOLE),
+        **dict.fromkeys(["reported_surcharge", "reward"], _REAL),
+        "not_learned": _TEXT,
+    },
+    "truck": {
+        **dict.fromkeys(["decision_id", "truck_id"], _TEXT),
+        "interval_s": _REAL,
+        **dict.fromkeys(["capacity", "backlog"], _WHOLE),
+        "rates": pl.List(_REAL),
+        "package_ids": pl.List(_TEXT),
+        **dict.fromkeys(["cause", "rule", "control"], _TEXT),
+        **_DECIDED,
+    },
+    "result": {"decision_id": _TEXT, "reward": _REAL},
+    "package": {
+        "moved": _REAL,
+        **dict.fromkeys(["fate", "package_id"], _TEXT),
+        **dict.fromkeys(["due", "distance_km", "arrival"], _REAL),
+        "priority": _WHOLE,
+    },
+}
+KINDS = tuple(_FIELDS)
+# A page holds fewer rows than this, so a row's place on its partition is one number.
+_PAGE_ROWS = 10_000
+
+
+def frames(pages: Iterable[Page], only_zone: str | None = None) -> dict[str, pl.DataFrame]:
+    """The rows of each kind, as they were written."""
+    found: defaultdict[str, list[list[Any]]] = defaultdict(list)
+    for page in pages:
+        decided = [page.version, page.shadow, orjson.dumps(page.settings).decode(), page.written_ms]
+        for place, row in enumerate(page.rows, page.offset * _PAGE_ROWS):
+            if only_zone not in (None, row[0]):
+                continue
+            zone_id, time, kind, *own = row
+            if kind == "price":
+                own[-1:] = own[-1] or OPEN
+            own += (
+                decided if kind in ("price", "truck") else [None] * (len(_FIELDS[kind]) - len(own))
+            )
+            found[kind].append([zone_id, time, page.partition, place, *own])
+    shared = {"zone_id": _TEXT, "time": _REAL, "partition": _WHOLE, "place": _WHOLE}
+    return {
+        kind: pl.DataFrame(found[kind], schema=shared | fields, orient="row")
+        for kind, fields in _FIELDS.items()
+    }
+
+
+def _when(seconds: pl.Expr) -> pl.Expr:
+    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
+
+
+def _decided(rows: pl.LazyFrame) -> pl.LazyFrame:
+    at = _when(pl.col("decided_ms") / 1000).alias("decided_at")
+    return rows.select(_when(pl.col("time")).alias("timestamp"), pl.exclude("decided_ms"), at)
+
+
+def prices(rows: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
+    """`surcharge_$` is what the whole window was charged, where that is known."""
+    slot, own = ["partition", "zone_id", "time"], pl.col("decision_id")
+    outcomes = rows["outcome"].sort("place").unique(slot, keep="first").drop("place")
+    conditions = pl.col("pending_orders", "online_riders", "rain_mm", "is_peak")
+    whole = pl.col("supersedes").is_null() & pl.col("superseded_by").is_null()
+    charged = pl.coalesce(
+        "reported_surcharge", pl.when(~pl.col("shadow")).then("decided_surcharge")
+    )
+    return _decided(
+        rows["price"]
+        .sort("time", "zone_id", "place")
+        .with_columns(
+            conditions.first().over(slot),
+            supersedes=own.shift(1).over(slot),
+            superseded_by=own.shift(-1).over(slot),
+        )
+        .join(outcomes, slot, "left", maintain_order="left")
+        .with_columns(_when(pl.col("reported")), pl.when(whole).then(charged).alias("surcharge_$"))
+        .drop("partition", "place")
+    )
+
+
+def trucks(rows: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
+    """`reward` is what the load earned, less what failed or expired up to the zone's next truck."""
+    decision = ["partition", "decision_id"]
+    results = rows["result"].select(*decision, "reward")
+    return _decided(rows["truck"].join(results, decision, "left").sort("time", "zone_id", "place"))
+
+
+def packages(rows: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
+    """One row for each stay in a backlog, from `place` to `left_place` on its partition."""
+    package = ["partition", "zone_id", "package_id"]
+    return (
+        rows["package"]
+        .sort("place")
+        .with_columns(
+            arrived=pl.col("fate") == "waiting",
+            fate=pl.col("fate").shift(-1).over(package).fill_null("waiting"),
+            left_at=_when(pl.col("moved").shift(-1).over(package)),
+            left_place=pl.col("place").shift(-1).over(package),
+        )
+        .filter("arrived")
+        .select(
+            _when(pl.col("arrival")).alias("timestamp"),
+            _when(pl.col("due")).alias("deadline"),
+            pl.exclude("arrived", "time", "moved"),
+        )
+    )

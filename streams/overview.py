@@ -1,0 +1,82 @@
+"""What a worker shows of itself: its zones, and tallies of the latest windows that it has seen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from heapq import nsmallest
+from typing import NamedTuple
+
+from agent.batch import Task
+from streams.actor import Actor
+from streams.controls import Control
+from streams.outputs import Output, Update
+
+_WINDOWS = 192
+MOST_ZONES = 500
+
+
+@dataclass
+class Tally:
+    prices: Counter[float] = field(default_factory=Counter)
+    outcomes: int = 0
+    reward: float = 0.0
+
+
+class Recent:
+    def __init__(self) -> None:
+        self.windows: defaultdict[int, Tally] = defaultdict(Tally)
+        self.agreement: Counter[str] = Counter()
+
+    def add(self, output: Output) -> None:
+        for _, window, kind, *fields in output.journal["surcharge"]:
+            tally = self.windows[window]
+            if kind == "price":
+                tally.prices[fields[5]] += 1
+            else:
+                tally.outcomes += 1
+                tally.reward += fields[-2]
+        self.agreement += output.agreement
+        # In the order first seen, so that a wrong clock's windows do not crowd the others out.
+        while len(self.windows) > _WINDOWS:
+            del self.windows[next(iter(self.windows))]
+
+
+class ZoneRow(NamedTuple):
+    zone_id: str
+    window: int | None
+    surcharge: float | None
+    waiting: int | None
+
+
+class Overview(NamedTuple):
+    prefix: str
+    ready: bool
+    shadow: bool
+    partitions: list[int]
+    lag: int
+    tiers: tuple[float, ...]
+    versions: dict[Task, int]
+    paused: list[Task]
+    controls: list[Control]
+    recent: Recent
+    updates: list[Update]
+    search: str
+    zone_count: int
+    zones: list[ZoneRow]
+
+
+def zone_rows(actors: Iterable[Actor], search: str) -> tuple[int, list[ZoneRow]]:
+    """How many zones have `search` in their id, and the first of them."""
+    homes = {
+        zone_id: actor
+        for actor in actors
+        for zone_id in (*actor.pricing.zones, *actor.dispatching.depots)
+        if search in zone_id
+    }
+    rows = []
+    for zone_id in nsmallest(MOST_ZONES, homes):
+        zone = homes[zone_id].pricing.zones.get(zone_id)
+        depot = homes[zone_id].dispatching.depots.get(zone_id)
+        window, surcharge, *_ = zone.standing[-1] if zone else (None, None)
+        rows.append(ZoneRow(zone_id, window, surcharge, len(depot.backlog) if depot else None))
+    return len(homes), rows

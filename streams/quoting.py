@@ -1,0 +1,116 @@
+"""Puts a price on slots: by the policy, a rule or a fix, and always within the guardrails.
+
+It keeps no state, so `explain` runs the same code on what the journal recorded.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from agent import draws, surcharge
+from agent.checkpoint import Policy
+from streams import guardrails, own_rules
+from streams.controls import OPEN, Cause, Guard
+from streams.rules import Conditions
+from streams.settings import Service
+
+Source = Literal["policy", "fallback", "override"]
+
+
+class Ask(NamedTuple):
+    zone_id: str
+    zone_key: int
+    # The window's start, then orders, riders, rain and peak.
+    slot: Sequence[float]
+    guard: Guard
+    # The zone's latest price.
+    previous: float | None
+
+
+class Quote(NamedTuple):
+    """A price was drawn if its source is the policy and it names no rule."""
+
+    surcharge: float
+    probabilities: list[float]
+    source: Source
+    cause: Cause | None = None
+    rule: str | None = None
+    # What the rule asked for, before the guardrails.
+    proposal: float | None = None
+
+
+def quote(
+    service: Service, asks: Sequence[Ask], policy: Policy, failures: list[str]
+) -> list[Quote]:
+    """No zone may ask twice where there is a step limit. What fails is added to `failures`."""
+    drawn = [] if service.price_policy else _draw(service, asks, policy, failures)
+    return [
+        own
+        if own and (ask.guard is OPEN or _draws(service, ask.guard))
+        else _without_a_draw(service, ask, failures)
+        for ask, own in zip(asks, drawn or [None] * len(asks), strict=True)
+    ]
+
+
+def _draws(service: Service, guard: Guard) -> bool:
+    return not (guard.fallback or _overridden(service, guard))
+
+
+def _overridden(service: Service, guard: Guard) -> bool:
+    return guard.fixed is not None or (guard.cap is not None and guard.cap < service.tiers[0])
+
+
+def _draw(
+    service: Service, asks: Sequence[Ask], policy: Policy, failures: list[str]
+) -> list[Quote | None]:
+    _, zone_keys, slots, guards, previous = zip(*asks, strict=True)
+    rows, tiers = np.array(slots, dtype=np.float64), service.tiers
+    allowed = None
+    if service.max_step or any(guard is not OPEN for guard in guards):
+        allowed = guardrails.masks(tiers, guards, previous, service.max_step)["step"]
+    with np.errstate(all="ignore"):
+        shares = surcharge.shares(policy.weights, rows[:, 1:], len(tiers), service.explore, allowed)
+        if service.max_explore < 1:
+            shares = guardrails.limit_exploring(shares, service.max_explore)
+        shares = surcharge.rounded(shares)
+    seeded = draws.mix(np.array(zone_keys, dtype=np.uint64), service.seed)
+    taken = surcharge.draw(shares, draws.mix(seeded, rows[:, 0].astype(np.uint64)))
+    quotes: list[Quote | None] = [
+        Quote(tiers[tier], row, "policy")
+        for tier, row in zip(taken.tolist(), shares.tolist(), strict=True)
+    ]
+    for row in np.flatnonzero(~np.isfinite(shares.sum(axis=1))):
+        failures.append(f"surcharge policy version {policy.version} gave no finite probabilities")
+        quotes[row] = None
+    return quotes
+
+
+def _without_a_draw(service: Service, ask: Ask, failures: list[str]) -> Quote:
+    guard = ask.guard
+    if _overridden(service, guard):
+        return override(service, guard, service.tiers[0])
+    conditions = Conditions.of(ask.zone_id, ask.slot, service.tiers)
+    own = None if guard.fallback else service.price_policy
+    rule, proposal = own_rules.price([own, service.price_fallback], conditions, failures)
+    cause = guard.fallback or (None if rule == own else "failure")
+    return by_rule(service, ask, cause, rule, proposal)
+
+
+def by_rule(service: Service, ask: Ask, cause: Cause | None, rule: str, proposal: float) -> Quote:
+    price = guardrails.held(proposal, service.tiers, ask.guard, ask.previous, service.max_step)
+    return Quote(
+        price, _certain(service, price), "fallback" if cause else "policy", cause, rule, proposal
+    )
+
+
+def override(service: Service, guard: Guard, price: float) -> Quote:
+    """What the controls make of `price`. Only a cap binds a fixed price."""
+    if guard.fixed is not None:
+        price, guard = guard.fixed, Guard(cap=guard.cap)
+    price = guardrails.held(price, service.tiers, guard, None, None)
+    return Quote(price, _certain(service, price), "override")
+
+
+def _certain(service: Service, price: float) -> list[float]:
+    return [float(fee == price) for fee in service.tiers]
