@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+TOOLS := $(abspath .tools)
 
-.PHONY: install java demo test lint chaos bench docs policy
+.PHONY: install java tools demo test lint chaos bench docs policy
 
 install: $(VENV)/installed
 
@@ -21,11 +22,19 @@ java: install
 			&& apt-get update -qq && apt-get install -qq -y default-jre-headless; \
 		$(BIN)/python -m zonetide.java; }
 
+# What the browser and deployment tests need. Without these they are skipped.
+tools: $(TOOLS)/bin/kustomize
+	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -qq -y chromium; }
+
+$(TOOLS)/bin/kustomize:
+	micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge \
+		etcd kubernetes-client kubernetes-server kustomize prometheus
+
 demo: java
 	$(BIN)/zonetide demo
 
 test: java
-	$(BIN)/pytest
+	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

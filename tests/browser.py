@@ -1,9 +1,10 @@
 """What Chromium makes of a page."""
 
 import os
-import shutil
 import subprocess
 from html.parser import HTMLParser
+
+from tests.tools import tool
 
 _QUIET = "headless disable-gpu disable-quic no-first-run disable-background-networking"
 _QUIET += " disable-component-update disable-sync"
@@ -32,11 +33,9 @@ class Page(HTMLParser):
 
 
 def rendered(url, folder):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "this test needs Chromium on PATH: `make tools`"
     flags = [*_QUIET.split(), f"user-data-dir={folder}/chromium", "dump-dom"]
     flags += ["no-sandbox"] * (os.geteuid() == 0)
-    command = [chromium, *(f"--{flag}" for flag in flags), url]
+    command = [tool("chromium"), *(f"--{flag}" for flag in flags), url]
     return Page(
         subprocess.run(command, capture_output=True, text=True, timeout=90, check=True).stdout
     )

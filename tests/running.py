@@ -53,7 +53,7 @@ class Deployment(ExitStack):
         process = self.enter_context(processes.child(command, log, 0))
         process.port, process.log = port, log
         if wait:
-            assert processes.await_text(process, log, b" ready: "), log.read_text()
+            assert processes.await_text(process, log, b'"ready: '), log.read_text()
         return process
 
     def send(self, *events):

@@ -64,14 +64,14 @@ def main() -> None:
         error.show()
         sys.exit(2)
     except click.ClickException as error:
-        sys.exit(complain(InputError(error.format_message())))
+        sys.exit(_complain(InputError(error.format_message())))
     except (InputError, ServiceError) as error:
-        sys.exit(complain(error))
+        sys.exit(_complain(error))
     except click.Abort:
         sys.exit(130)
 
 
-def complain(error: InputError | ServiceError) -> int:
+def _complain(error: InputError | ServiceError) -> int:
     """Print the error as one line, and return the exit status that goes with it."""
     click.echo(f"zonetide: {' '.join(str(error).splitlines())}", err=True)
     return 2 if isinstance(error, InputError) else 1

@@ -1,17 +1,19 @@
 """Runs a command's coroutine, and turns what Kafka's client raises into one line."""
 
+import logging
 import os
 import sys
-import traceback
 from collections.abc import Coroutine
 from typing import Any, NoReturn, TypeVar
 
 import uvloop
 
 from streams.errors import InputError, ServiceError
+from streams.kafka import security
 from streams.kafka.clients import FAILURES
-from zonetide.cli import complain
 from zonetide.terminal import start_logging
+
+log = logging.getLogger("zonetide")
 
 Result = TypeVar("Result")
 
@@ -31,12 +33,11 @@ def run_and_exit(work: Coroutine[Any, Any, None]) -> NoReturn:
         status = 0
         try:
             await work
-        except (InputError, ServiceError) as error:
-            status = complain(error)
-        except FAILURES as error:
-            status = complain(_lost(error))
+        except (InputError, ServiceError, *FAILURES) as error:
+            log.error("%s", _lost(error) if isinstance(error, FAILURES) else error)
+            status = 2 if isinstance(error, InputError) else 1
         except Exception:
-            traceback.print_exc()
+            log.exception("an unexpected error ends the worker")
             status = 1
         sys.stderr.flush()
         os._exit(status)
@@ -46,4 +47,6 @@ def run_and_exit(work: Coroutine[Any, Any, None]) -> NoReturn:
 
 
 def _lost(error: Exception) -> ServiceError:
+    if isinstance(error, security.DENIALS):
+        return security.denied(error)
     return ServiceError(f"lost touch with Kafka: {error!r}")

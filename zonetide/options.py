@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 
 from agent.settings import Options
 from streams.errors import InputError
+from streams.kafka.settings import KEY_PASSWORD, SASL_PASSWORD
 
 Group = TypeVar("Group", bound=Options)
 _LIST = "A,B"
@@ -146,7 +147,7 @@ def check_names(given: Iterable[str], groups: Iterable[type[Options]]) -> None:
 
 def _check_variables(own: Mapping[str, FieldInfo]) -> None:
     """Refuse only a near miss: Kubernetes sets its own variables for a Service named zonetide."""
-    for variable in os.environ:
+    for variable in os.environ.keys() - {SASL_PASSWORD, KEY_PASSWORD}:
         name = variable.removeprefix("ZONETIDE_").lower()
         close = get_close_matches(name, own, 1, 0.85) if variable.startswith("ZONETIDE_") else []
         if (

@@ -62,6 +62,6 @@ def private_service(
         with processes.child(
             [*worker, "--web-port", str(web_port), *worker_options], log, 0, env
         ) as process:
-            if not processes.await_text(process, log, b" ready: "):
+            if not processes.await_text(process, log, b'"ready: '):
                 raise ServiceError(f"the worker did not start: {processes.last_line(log)}")
             yield connection

@@ -6,6 +6,7 @@ import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -81,10 +82,21 @@ class _Quieter(logging.Filter):
         return True
 
 
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC)
+        line = {"time": time, "level": record.levelname.lower(), "message": record.getMessage()}
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return as_json(line).decode()
+
+
 def start_logging() -> None:
     """Show only our own messages. What Kafka's clients cannot retry, they raise, and we report."""
     handler = logging.StreamHandler()
     handler.addFilter(_Quieter())
+    if not sys.stderr.isatty():
+        handler.setFormatter(_JsonLines())
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=[handler])
     logging.getLogger().setLevel(logging.CRITICAL)
     logging.getLogger("zonetide").setLevel(logging.INFO)

@@ -95,8 +95,8 @@ def evaluate(
     judged = [] if usable.is_empty() else list(_candidates(usable, service, rules, policies))
     if judged:
         notes.append(
-            "Each price is judged on its own window, in the conditions and under the guardrails that"
-            " were logged. Only a holdout measures what prices do to later windows."
+            "Each price is judged on its own window, in the conditions and under the guardrails"
+            " that were logged. Only a holdout measures what prices do to later windows."
         )
     mean: Any = usable["reward"].mean()
     return Evaluation(total, len(usable), mean, judged, _trials(first), _agreement(first), notes)

@@ -46,6 +46,8 @@ async def write(connection: Connection, folder: Path, span: Span) -> dict[str, i
     used = pl.concat([scan(folder, name).select("policy_version") for name in NAMES[:2]])
     async with archive.opened(connection) as stored:
         policies = await stored.policies(used.unique().collect().to_series())
+        if latest := await stored.checkpoint():
+            (folder / "policy.safetensors").write_bytes(latest)
     kept = [(policy.task, policy.version, policy.to_bytes()) for policy in policies]
     columns = {"task": pl.String, "version": pl.Int64, "policy": pl.Binary}
     _save(pl.LazyFrame(kept, columns, orient="row"), folder, "policies", 64)

@@ -14,6 +14,7 @@ from streams import journal, state
 from streams.errors import InputError
 from streams.journal import Page
 from streams.kafka import clients, topics
+from streams.kafka.learner_host import MODEL
 from streams.kafka.settings import JOURNALS, Connection, Topic
 
 # Workers' clocks are taken to differ by less than this.
@@ -115,6 +116,12 @@ class Archive:
             Policy.from_bytes(latest[key]) for key in map(str.encode, JOURNALS) if key in latest
         ]
 
+    async def checkpoint(self) -> bytes | None:
+        """The learner's latest, as a policy file holds it."""
+        records = self._whole(TopicPartition(self._topic("learner-state"), 0))
+        latest = {record.key: record.value async for record in records if record.key == MODEL}
+        return latest.get(MODEL)
+
 
 def _version(record: Any) -> int:
     return int(record.key.rpartition(b"/")[2])
@@ -127,7 +134,7 @@ def _page(record: Any) -> Page:
 
 @asynccontextmanager
 async def opened(connection: Connection) -> AsyncIterator[Archive]:
-    count = await topics.check(connection)
+    count = await topics.check(connection, deciding=False)
     # A broker answers in order, so a fetch that waits at a log's end would hold up each seek.
     consumer = clients.new_consumer(
         connection, fetch_max_wait_ms=5, max_partition_fetch_bytes=2**19

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
@@ -12,7 +12,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
 from streams.errors import ServiceError
-from streams.kafka import compaction
+from streams.kafka import compaction, security
 from streams.kafka.settings import Connection
 
 compaction.read_past_emptied_markers()
@@ -35,6 +35,7 @@ def arguments(connection: Connection) -> dict[str, Any]:
         "bootstrap_servers": connection.broker.split(","),
         "client_id": "zonetide",
         "request_timeout_ms": int(DEADLINE_S * 1000),
+        **security.arguments(connection),
     }
 
 
@@ -80,19 +81,21 @@ async def started(client: Any) -> AsyncIterator[Any]:
 @asynccontextmanager
 async def admin(connection: Connection) -> AsyncIterator[AIOKafkaAdminClient]:
     """Every command's first contact with Kafka, which turns its failures into one line."""
-    reached = False
-    try:
-        async with (
-            asyncio.timeout(CONNECT_S) as deadline,
-            started(AIOKafkaAdminClient(**arguments(connection))) as client,
-        ):
-            deadline.reschedule(None)
-            reached = True
-            yield client
-    except (KafkaError, OSError) as error:
-        if reached:
+    async with AsyncExitStack() as stack:
+        causes = security.Causes()
+        try:
+            with causes.noted():
+                async with asyncio.timeout(CONNECT_S):
+                    client = started(AIOKafkaAdminClient(**arguments(connection)))
+                    reached = await stack.enter_async_context(client)
+        except (KafkaError, OSError) as error:
+            raise causes.explain(connection) from error
+        try:
+            yield reached
+        except security.DENIALS as error:
+            raise security.denied(error) from error
+        except (KafkaError, OSError) as error:
             raise ServiceError(f"Kafka at {connection.broker} failed: {error!r}") from error
-        raise ServiceError(f"no Kafka broker answers at {connection.broker}") from error
 
 
 async def send(producer: AIOKafkaProducer, writes: Iterable[Write]) -> None:

@@ -28,7 +28,7 @@ from streams.settings import Service
 LENGTH = struct.Struct("!Q")
 # Beside a key for each task's policy, the policies topic holds the learner's watermark.
 PROGRESS = b"progress"
-_MODEL, _WINDOWS = b"model", b"windows"
+MODEL, _WINDOWS = b"model", b"windows"
 
 Writes = list[tuple[str, int, bytes | None, bytes | None]]
 
@@ -49,7 +49,7 @@ class LearnerHost:
     def restore(self, records: dict[bytes, bytes]) -> tuple[int, Writes]:
         """Return the offset to read from, and the records that publish a first policy."""
         _, service, partitions, fresh = self._start
-        stored = Checkpoint.from_bytes(records[_MODEL]) if _MODEL in records else None
+        stored = Checkpoint.from_bytes(records[MODEL]) if MODEL in records else None
         if stored and service.fits(stored.tiers, stored.window_minutes):
             checkpoint = stored
         elif fresh is None or (records and stored is None):
@@ -62,7 +62,7 @@ class LearnerHost:
         try:
             if stored:
                 self._learner.windows.restore(state.read(records[_WINDOWS]))
-            for key in records.keys() - {_MODEL, _WINDOWS}:
+            for key in records.keys() - {MODEL, _WINDOWS}:
                 _, task, zone_id = orjson.loads(key)
                 self._homes.restore(task, zone_id, state.read(records[key]))
         except FormatError:
@@ -107,7 +107,7 @@ class LearnerHost:
         writes += [(topic("policies"), 0, key, raw) for key, raw in latest.items()]
         writes.append((topic("learner-state"), 0, _WINDOWS, state.stored(windows.state())))
         if policies:
-            writes.append((topic("learner-state"), 0, _MODEL, self._learner.checkpoint.to_bytes()))
+            writes.append((topic("learner-state"), 0, MODEL, self._learner.checkpoint.to_bytes()))
         return writes
 
 

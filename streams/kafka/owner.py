@@ -20,12 +20,11 @@ from aiokafka.errors import (
     KafkaError,
     MessageSizeTooLargeError,
     RecordListTooLargeError,
-    TopicAuthorizationFailedError,
 )
 
 from agent.arrays import FormatError
 from streams.errors import InputError, ServiceError
-from streams.kafka import clients
+from streams.kafka import clients, security
 from streams.kafka.clients import Write
 from streams.kafka.feed import Chunk, Feed
 from streams.kafka.settings import Connection
@@ -37,7 +36,7 @@ _OFFSETS_EVERY_S = 1.0
 # More offsets than this without a record are seldom only the markers of transactions.
 _GAP = 1000
 # Trying again cannot help with these.
-_REFUSALS = (MessageSizeTooLargeError, RecordListTooLargeError, TopicAuthorizationFailedError)
+_REFUSALS = (MessageSizeTooLargeError, RecordListTooLargeError)
 
 
 class Role(Protocol):
@@ -105,6 +104,8 @@ class Owner:
                 producer = clients.new_producer(self._connection, "{}.{}".format(*self._partition))
                 async with clients.started(producer):
                     await self._serve(producer)
+            except security.DENIALS as error:
+                raise security.denied(error) from error
             except _REFUSALS as error:
                 raise ServiceError(f"Kafka refuses what {name} has to write: {error!r}") from error
             # A fenced producer raises the last two.

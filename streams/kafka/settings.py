@@ -1,9 +1,10 @@
 """Where Kafka is, and what the service's topics are called."""
 
 import re
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from agent.settings import Options
 
@@ -29,12 +30,42 @@ Topic = Literal[
 ]
 JOURNALS: dict["Task", Topic] = {"surcharge": "price-journal", "dispatch": "truck-journal"}
 
+# Secrets are no options: a command line is visible to others.
+SASL_PASSWORD, KEY_PASSWORD = "ZONETIDE_SASL_PASSWORD", "ZONETIDE_TLS_KEY_PASSWORD"
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+):(\d{1,5})")
 
 
 class Connection(Options):
     broker: str = Field("127.0.0.1:9092", description="HOST:PORT of Kafka, or several with commas.")
     prefix: str = Field("zonetide", description="Starts every topic's name, and names the group.")
+
+    tls: bool = Field(False, description="Use TLS. Any option for TLS or SASL turns it on.")
+    tls_ca: Path | None = Field(
+        None, description="PEM certificates to trust, in place of the system's."
+    )
+    tls_cert: Path | None = Field(None, description="A PEM client certificate, for mutual TLS.")
+    tls_key: Path | None = Field(None, description=f"Its PEM key. {KEY_PASSWORD} unlocks it.")
+    sasl_username: str | None = Field(None, description="The name to sign in with.")
+    sasl_password_file: Path | None = Field(
+        None, description=f"Holds its password, or else {SASL_PASSWORD} does."
+    )
+    sasl_mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = Field(
+        "SCRAM-SHA-512", description="How to sign in."
+    )
+    sasl_plaintext: bool = Field(False, description="Sign in without TLS, so unencrypted.")
+
+    @property
+    def encrypted(self) -> bool:
+        signs_in = self.sasl_username and not self.sasl_plaintext
+        return bool(self.tls or self.tls_ca or self.tls_cert or signs_in)
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if self.tls_key and not self.tls_cert:
+            raise ValueError("--tls-key needs --tls-cert")
+        if self.sasl_password_file and not self.sasl_username:
+            raise ValueError("--sasl-password-file needs --sasl-username")
+        return self
 
     @field_validator("broker")
     @classmethod

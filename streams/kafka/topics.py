@@ -1,6 +1,7 @@
 """Creates the service's topics, and checks that they are there."""
 
 import asyncio
+from contextlib import suppress
 from typing import NamedTuple
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
@@ -74,7 +75,7 @@ async def create(connection: Connection, partitions: int | None = None) -> tuple
     """Create what is missing. Return the number of partitions, and the topics that were made."""
     async with clients.admin(connection) as admin:
         counts = await _partition_counts(admin, connection)
-        partitions = partitions or counts.get("events", DEFAULT_PARTITIONS)
+        partitions = partitions or counts.get("state") or counts.get("events", DEFAULT_PARTITIONS)
         _check_counts(connection, counts, partitions)
         replicas = min(3, len((await admin.describe_cluster())["brokers"]))
         usual = {
@@ -104,15 +105,32 @@ async def create(connection: Connection, partitions: int | None = None) -> tuple
     return partitions, [topic.name for topic in missing]
 
 
-async def check(connection: Connection) -> int:
-    """Return the number of event partitions, if every topic is as `create` makes it."""
+async def check(connection: Connection, deciding: bool = True) -> int:
+    """Return the number of partitions, if every topic is as `create` makes it.
+
+    Unless `deciding`, partitions that were added to the events do not matter.
+    """
     async with clients.admin(connection) as admin:
         counts = await _partition_counts(admin, connection)
     for name in _SHAPES:
         if name not in counts:
             raise InputError(
-                f"topic {connection.topic(name)} does not exist: run `zonetide topics"
-                f" --broker {connection.broker} --prefix {connection.prefix}`"
+                f"topic {connection.topic(name)} does not exist, or no ACL lets this user see it:"
+                f" run `zonetide topics --broker {connection.broker} --prefix {connection.prefix}`"
             )
-    _check_counts(connection, counts, counts["events"])
-    return counts["events"]
+    if deciding:
+        _check_counts(connection, counts, counts["state"])
+    return counts["state"]
+
+
+async def watch(connection: Connection, partitions: int) -> None:
+    """Raise when the events gain partitions: producers then send zones away from their state."""
+    while True:
+        with suppress(ServiceError):
+            async with clients.admin(connection) as admin:
+                while True:
+                    (topic,) = await admin.describe_topics([connection.topic("events")])
+                    found = max(partitions, len(topic["partitions"]))
+                    _check_counts(connection, {"events": found}, partitions)
+                    await asyncio.sleep(1)
+        await asyncio.sleep(1)

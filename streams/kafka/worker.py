@@ -13,7 +13,7 @@ from aiokafka import TopicPartition
 
 from agent.checkpoint import Checkpoint
 from streams.errors import InputError, ServiceError
-from streams.kafka import clients, hooks, topics, web
+from streams.kafka import clients, hooks, security, topics, web
 from streams.kafka.acting import Acting
 from streams.kafka.contact import Contact
 from streams.kafka.feed import Chunk, Feed
@@ -64,6 +64,7 @@ async def run(
                 shared.orders.follow(ordered),
                 shared.convoy.tell(connection),
                 learning.watch(),
+                topics.watch(connection, partitions),
                 worker.contact.watch(lambda: shared.orders.confirmed_at),
             )
 
@@ -181,6 +182,8 @@ class Worker:
     async def _run_app(self) -> None:
         await self._app.start()
         await self._app.wait_until_stopped()
+        if isinstance(self._app.crash_reason, security.DENIALS):
+            raise security.denied(self._app.crash_reason)
         raise ServiceError(f"the consumer stopped: {self._app.crash_reason!r}")
 
     async def _announce(self) -> None:

@@ -30,7 +30,7 @@ def ready(worker):
 
 
 def learns(worker):
-    said = [line for line in worker.log.read_text().splitlines() if " ready: " in line]
+    said = [line for line in worker.log.read_text().splitlines() if '"ready: ' in line]
     return bool(said) and "learner" in said[-1]
 
 

@@ -3,13 +3,15 @@
 import time
 
 import orjson
+import polars as pl
 import pytest
 from aiokafka.consumer.fetcher import PartitionRecords
 from confluent_kafka import Producer, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import AdminClient, NewPartitions
 
 from tests.helpers import package, slot, truck
 from tests.running import zonetide
+from zonetide.files import read_checkpoint
 
 
 def test_a_zone_on_two_partitions_is_reported_once(service):
@@ -90,6 +92,20 @@ def test_events_that_were_deleted_unread_are_reported(service):
     (letter,) = service.read("dead-letters", 1)
     assert (letter["offset"], letter["partition"]) == (0, place)
     assert "deleted 3 records" in letter["reason"]
+
+
+def test_added_partitions_stop_the_worker_and_what_it_held_can_be_exported(service, tmp_path):
+    worker = service.worker("--no-learn")
+    service.send(package(0, "P"), slot(0))
+    service.read("surcharges", 1)
+    admin = AdminClient({"bootstrap.servers": service.broker})
+    for growth in admin.create_partitions([NewPartitions(f"{service.prefix}.events", 6)]).values():
+        growth.result(30)
+    assert worker.wait(20) == 2
+    assert "has 6 partitions and needs 4" in worker.log.read_text()
+    zonetide("export", *service.options, "--out", tmp_path / "out")
+    assert pl.read_parquet(tmp_path / "out" / "packages.parquet")["fate"].to_list() == ["waiting"]
+    assert read_checkpoint(tmp_path / "out" / "policy.safetensors").tiers == (0, 2, 4, 6)
 
 
 def test_a_marker_that_compaction_has_emptied_is_not_an_abort():

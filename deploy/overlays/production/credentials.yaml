@@ -1,0 +1,18 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: each-workload
+spec:
+  template:
+    spec:
+      containers:
+        - name: zonetide
+          env:
+            - name: ZONETIDE_SASL_USERNAME
+              valueFrom:
+                secretKeyRef: {name: zonetide-kafka, key: username}
+          volumeMounts:
+            - {name: credentials, mountPath: /etc/zonetide, readOnly: true}
+      volumes:
+        - name: credentials
+          secret: {secretName: zonetide-kafka, defaultMode: 288}  # 0440
