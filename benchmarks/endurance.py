@@ -46,7 +46,7 @@ def year() -> None:
     )
 
 
-def kafka(seeds: int = 3) -> None:
+def kafka(seeds: int = 5) -> None:
     case = REPORTED["32 zones"]
     for start in ("cold", "warm"):
         pairs = []

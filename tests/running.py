@@ -23,7 +23,7 @@ _numbers = count()
 
 def zonetide(*arguments, status=0, env=None, cwd=None):
     command, env = [*COMMAND, *map(str, arguments)], os.environ | (env or {})
-    done = subprocess.run(command, capture_output=True, text=True, env=env, cwd=cwd, timeout=900)
+    done = subprocess.run(command, capture_output=True, text=True, env=env, cwd=cwd, timeout=240)
     assert done.returncode == status, done.stderr
     return done
 

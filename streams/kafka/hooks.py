@@ -134,6 +134,14 @@ class App(faust.App):  # type: ignore[misc]
     def _create_directories(self) -> None:
         """A worker needs no disk."""
 
+    def group_error(self) -> BaseException | None:
+        """What the group refused. Until it has had an assignment, Faust would never look."""
+        coordinator = getattr(self.consumer._thread._consumer, "_coordinator", None)
+        task = getattr(coordinator, "_coordination_task", None)
+        if task and task.done() and not task.cancelled():
+            return task.exception()  # type: ignore[no-any-return]
+        return getattr(coordinator, "_pending_exception", None)
+
     def serve_only(self, routes: dict[str, Any]) -> None:
         """Replace Faust's pages, which show its tables and always say that all is well."""
         self.web.blueprints._enabled.clear()

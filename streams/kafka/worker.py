@@ -154,7 +154,7 @@ class Worker:
         # State is many small objects that live long, and scanning them again finds no garbage.
         gc.freeze()
         gc.set_threshold(200_000, 50, 100)
-        tasks = [self._spawn(part) for part in (*services, self._run_app(), self._announce())]
+        tasks = [self._spawn(part) for part in (*services, self._run_app(), self._watch())]
         try:
             await self._ended
         finally:
@@ -186,10 +186,12 @@ class Worker:
             raise security.denied(self._app.crash_reason)
         raise ServiceError(f"the consumer stopped: {self._app.crash_reason!r}")
 
-    async def _announce(self) -> None:
-        """Log each time that this worker becomes ready."""
+    async def _watch(self) -> None:
+        """Log each time that this worker becomes ready, and raise if the group refuses it."""
         was_ready = False
         while True:
+            if error := self._app.group_error():
+                raise error
             if self.ready() and not was_ready:
                 learns = TopicPartition(self._connection.topic("transitions"), 0) in self._owners
                 log.info(
