@@ -22,6 +22,9 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def verdict(self, above_zero: str, below_zero: str) -> str:
+        return above_zero if self.low > 0 else below_zero if self.high < 0 else "inconclusive"
+
 
 class Estimates(NamedTuple):
     inverse_propensity: Interval

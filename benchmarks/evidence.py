@@ -8,16 +8,14 @@ import argparse
 import random
 import time
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import orjson
 from confluent_kafka import Producer, TopicPartition
 
 from streams.evidence import explain, export
-from tests.chaos.cluster import Cluster
+from tests.chaos.cluster import private_deployment
 from tests.chaos.traffic import Traffic, spell
-from tests.running import Deployment, zonetide
+from tests.running import zonetide
 
 
 def recompute(service):
@@ -83,7 +81,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=cases)
     case = cases[parser.parse_args().case]
-    with TemporaryDirectory() as scratch, Cluster(Path(scratch), 1) as cluster:
-        cluster.start()
-        with Deployment(cluster.address, Path(scratch), 8) as deployment:
-            case(deployment)
+    with private_deployment(8) as deployment:
+        case(deployment)

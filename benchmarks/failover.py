@@ -9,16 +9,14 @@ import threading
 import time
 from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import orjson
 from confluent_kafka import Producer, TopicPartition
 
-from tests.chaos.cluster import Cluster
+from tests.chaos.cluster import private_deployment
 from tests.chaos.storm import learns, ready
 from tests.chaos.traffic import spell
-from tests.running import Deployment, eventually
+from tests.running import eventually
 
 _ZONES = [f"zone-{number}" for number in range(60)]
 
@@ -86,34 +84,32 @@ def settle(workers):
 
 
 def main():
-    with TemporaryDirectory() as scratch, Cluster(Path(scratch), 1) as cluster:
-        cluster.start()
-        with Deployment(cluster.address, Path(scratch), 6) as service:
-            workers = [service.worker() for _ in range(3)]
-            with Load(service).running() as load:
-                for stop in (signal.SIGKILL, signal.SIGTERM):
-                    waits = []
-                    for turn in range(3):
-                        settle(workers)
-                        load.longest_wait()
-                        # The learner's worker, then others.
-                        victim = (min if turn else max)(workers, key=learns)
-                        workers.remove(victim)
-                        victim.send_signal(stop)
-                        time.sleep(1)
-                        waits.append(load.longest_wait())
-                        workers.append(service.worker())
-                    print(f"{stop.name}:", *(f"{wait:.1f} s" for wait in waits), flush=True)
-                settle(workers)
-                load.longest_wait()
-                for old in list(workers):
+    with private_deployment(6) as service:
+        workers = [service.worker() for _ in range(3)]
+        with Load(service).running() as load:
+            for stop in (signal.SIGKILL, signal.SIGTERM):
+                waits = []
+                for turn in range(3):
+                    settle(workers)
+                    load.longest_wait()
+                    # The learner's worker, then others.
+                    victim = (min if turn else max)(workers, key=learns)
+                    workers.remove(victim)
+                    victim.send_signal(stop)
+                    time.sleep(1)
+                    waits.append(load.longest_wait())
                     workers.append(service.worker())
-                    workers.remove(old)
-                    old.terminate()
-                    old.wait(30)
-                settle(workers)
-                print(f"rolling restart: {load.longest_wait():.1f} s")
-                print(f"{load.prices:,} prices, none lost, {load.doubled} doubled")
+                print(f"{stop.name}:", *(f"{wait:.1f} s" for wait in waits), flush=True)
+            settle(workers)
+            load.longest_wait()
+            for old in list(workers):
+                workers.append(service.worker())
+                workers.remove(old)
+                old.terminate()
+                old.wait(30)
+            settle(workers)
+            print(f"rolling restart: {load.longest_wait():.1f} s")
+            print(f"{load.prices:,} prices, none lost, {load.doubled} doubled")
 
 
 if __name__ == "__main__":

@@ -106,6 +106,8 @@ class Controls:
                 scopes.pop(scope, None)
                 scopes[scope] = control
         self._placed = [*(_configured(service) if service else ()), *scopes.values()]
+        self._on_trial = any(control.kind == "holdout" for control in self._placed)
+        self._common = (0, OPEN)
         self._by_zone: dict[str | None, list[tuple[int, Control]]] = {}
         for order, control in enumerate(self._placed):
             self._by_zone.setdefault(control.zone, []).append((order, control))
@@ -135,6 +137,14 @@ class Controls:
     def guard(self, zone_id: str, start: int, end: int) -> Guard:
         if not self._placed:
             return OPEN
+        if self._on_trial or zone_id in self._by_zone:
+            return self._guard(zone_id, start, end)
+        # All the other zones share one, and mostly ask about the same window.
+        if self._common[0] != start:
+            self._common = (start, self._guard(zone_id, start, end))
+        return self._common[1]
+
+    def _guard(self, zone_id: str, start: int, end: int) -> Guard:
         found: dict[Kind, Control] = {}
         for control in self._over("surcharge", zone_id, start, end):
             rival = found.get(control.kind, control)

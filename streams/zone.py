@@ -1,5 +1,6 @@
 """What pricing remembers of one zone."""
 
+from bisect import insort
 from typing import Any
 
 from agent import draws
@@ -39,8 +40,9 @@ class Zone:
 
     def stand(self, price: Standing, ended_by: float) -> None:
         """Add a price. Of those whose windows start by `ended_by`, only the latest is kept."""
-        *earlier, latest = sorted([*self.standing, price])
-        self.standing = [*(own for own in earlier if own[0] > ended_by), latest]
+        insort(self.standing, price)
+        while len(self.standing) > 1 and self.standing[0][0] <= ended_by:
+            del self.standing[0]
 
     def state(self) -> Any:
         spans, awaited = self.priced, list(self.awaited.values())

@@ -8,7 +8,6 @@ import warnings
 from typing import Any
 
 from agent.settings import Options
-from simulator import profile as profiling
 from simulator.logs.options import LogOptions
 from simulator.logs.sources import Source
 from simulator.profile import Profile
@@ -58,9 +57,7 @@ def compare(
 
 def profile(slots: Source | None = None, packages: Source | None = None, **options: Any) -> Profile:
     """Describe logs, and say what they cannot answer."""
-    logs = read(slots, packages, options)
-    logs.require_a_log()
-    return profiling.profile(logs.slots, logs.packages, logs.scenario.fitted())
+    return jobs.profile(read(slots, packages, options))
 
 
 def read(

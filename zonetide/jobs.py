@@ -10,6 +10,7 @@ from agent.checkpoint import Checkpoint
 from simulator import backtest as backtesting
 from simulator import caveats, training
 from simulator import compare as comparing
+from simulator import profile as profiling
 from simulator.fit import Fit
 from simulator.ranking import Comparison
 from simulator.settings import Contest
@@ -91,6 +92,11 @@ def train(inputs: Inputs, options: Training, progress: Progress = _silent) -> Tr
             fate = "was trained on generated logs" if task in invent else "is as it started"
             notes.append(f"With no log for it, the {task} policy {fate}.")
     return Trained(checkpoint, scenario.fit, inputs.rejected, notes)
+
+
+def profile(inputs: Inputs) -> profiling.Profile:
+    inputs.require_a_log()
+    return profiling.profile(inputs.slots, inputs.packages, inputs.scenario.fitted())
 
 
 def compare(

@@ -1,4 +1,4 @@
-"""Judges other surcharge policies on logged prices, and reports what live trials measured."""
+"""Judges other surcharge policies on logged prices."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from agent.estimators import Interval
 from streams import guardrails, own_rules
 from streams.controls import Guard
 from streams.errors import InputError
+from streams.evidence.trials import Trial, measured
 from streams.rules import Conditions
 from streams.settings import Service
 
@@ -34,18 +35,6 @@ class Judged:
     effective_size: float
     uncovered: float
     estimates: dict[str, dict[str, float]] | None
-
-
-@dataclass(frozen=True)
-class Trial:
-    """`lead` is the policy's reward a slot less the rule's. Each pair is (policy, rule)."""
-
-    control: str
-    verdict: str
-    lead: dict[str, float] | None
-    zone_days: tuple[int, int]
-    slots: tuple[int, int]
-    without_outcome: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -99,7 +88,7 @@ def evaluate(
             " that were logged. Only a holdout measures what prices do to later windows."
         )
     mean: Any = usable["reward"].mean()
-    return Evaluation(total, len(usable), mean, judged, _trials(first), _agreement(first), notes)
+    return Evaluation(total, len(usable), mean, judged, measured(first), _agreement(first), notes)
 
 
 def _candidates(
@@ -150,8 +139,8 @@ def _candidates(
         )
         yield _judge(rule, estimators.estimate(log, modelled, charging(asked)))
     for fee in tiers:
-        shares_ = charging(np.full(len(usable), fee))
-        yield _judge(f"always {fee:g}", estimators.estimate(log, modelled, shares_))
+        always = charging(np.full(len(usable), fee))
+        yield _judge(f"always {fee:g}", estimators.estimate(log, modelled, always))
 
 
 def _ask(rule: str, row: tuple[Any, ...], service: Service) -> float:
@@ -171,8 +160,8 @@ def _judge(name: str, found: estimators.Estimates) -> Judged:
     elif found.effective_size < LEAST_EFFECTIVE_SIZE:
         verdict = f"cannot answer: the effective sample is under {LEAST_EFFECTIVE_SIZE}"
     else:
-        verdict = _verdict(
-            found.lead, "better than the logged prices", "worse than the logged prices"
+        verdict = found.lead.verdict(
+            "better than the logged prices", "worse than the logged prices"
         )
         estimates = {
             key: own._asdict() for key, own in found._asdict().items() if isinstance(own, Interval)
@@ -180,40 +169,6 @@ def _judge(name: str, found: estimators.Estimates) -> Judged:
     return Judged(
         name, verdict, round(found.effective_size, 1), round(found.uncovered, 6), estimates
     )
-
-
-def _verdict(lead: Interval, ahead: str, behind: str) -> str:
-    return ahead if lead.low > 0 else behind if lead.high < 0 else "inconclusive"
-
-
-def _trials(prices: pl.LazyFrame) -> list[Trial]:
-    """Slots count by the lot that they drew, whatever then decided their price."""
-    days = (
-        prices.filter(pl.col("trial").is_not_null(), ~pl.col("shadow"))
-        .group_by("trial", "zone_id", "held_out", pl.col("time") // 86_400)
-        .agg(mean=pl.col("reward").mean(), told=pl.col("reward").count(), slots=pl.len())
-        .sort("trial", "zone_id", "time")
-        .collect()
-    )
-    trials = []
-    for (control,), own in days.group_by("trial", maintain_order=True):
-        told, lead = own.filter(pl.col("told") > 0), None
-        if len(told):
-            lead = estimators.difference(
-                told["mean"].to_numpy(),
-                told["told"].to_numpy().astype(np.float64),
-                ~told["held_out"].to_numpy(),
-                told["zone_id"].rank("dense").to_numpy().astype(np.int64) - 1,
-            )
-        verdict = "inconclusive: too few zone-days with outcomes"
-        if lead:
-            verdict = _verdict(lead, "the policy earns more", "the rule earns more")
-        arms = (own.filter(held_out=held_out) for held_out in (False, True))
-        counts: Any = zip(
-            *((len(a), a["slots"].sum(), (a["slots"] - a["told"]).sum()) for a in arms), strict=True
-        )
-        trials.append(Trial(control, verdict, lead and lead._asdict(), *counts))
-    return trials
 
 
 def _agreement(prices: pl.LazyFrame) -> dict[str, float] | None:

@@ -119,20 +119,17 @@ class Worker:
         return sum(owner.lag for owner in self._owners.values())
 
     def _overview(self, search: str) -> Overview:
-        shared, roles = (
-            self._shared,
-            {
-                at.partition: own.role
-                for at, own in self._owners.items()
-                if own.role is not self._learning
-            },
-        )
-        actors = [role.actor for role in roles.values() if isinstance(role, Acting)]
+        shared = self._shared
+        actors = {
+            place.partition: owner.role.actor
+            for place, owner in self._owners.items()
+            if isinstance(owner.role, Acting)
+        }
         return Overview(
             self._connection.prefix,
             self.ready(),
             shared.serving.shadow,
-            sorted(roles),
+            sorted(actors),
             self._lag(),
             shared.service.tiers,
             shared.versions(),
@@ -141,7 +138,7 @@ class Worker:
             shared.recent,
             list(shared.policies.updates),
             search,
-            *zone_rows(actors, search),
+            *zone_rows(actors.values(), search),
         )
 
     def _unsettled(self) -> bool:

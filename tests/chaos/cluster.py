@@ -1,8 +1,11 @@
 """Kafka nodes that can be crashed and started again."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from tests.running import Deployment
 from zonetide import local_kafka, processes
 
 
@@ -44,3 +47,11 @@ class Cluster(ExitStack):
         self.nodes[node] = stack.enter_context(
             local_kafka.running(port, self.folder / f"kafka{node}", settings, 0)
         )
+
+
+@contextmanager
+def private_deployment(partitions):
+    with TemporaryDirectory() as scratch, Cluster(Path(scratch), 1) as cluster:
+        cluster.start()
+        with Deployment(cluster.address, Path(scratch), partitions) as service:
+            yield service

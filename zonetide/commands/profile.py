@@ -17,16 +17,14 @@ def command(
     terms: Terms,
 ) -> None:
     """It says what the log cannot answer, and fits the market to it where prices varied."""
-    from simulator.profile import profile
-    from zonetide import inputs, results, terminal
+    from zonetide import inputs, jobs, results, terminal
     from zonetide.reports.profile import profile_page
     from zonetide.reports.text import profile_lines
 
     service = Service(**terms.model_dump())
     logs = inputs.read_files(files, reading, service, market, fleet, reporting.report)
-    logs.require_a_log()
     with results.page(reporting, "profile") as write:
-        found = profile(logs.slots, logs.packages, logs.scenario.fitted())
+        found = jobs.profile(logs)
         click.echo(
             terminal.as_json(found) if reporting.as_json else "\n".join(profile_lines(found))
         )
