@@ -54,12 +54,12 @@ FIRST_SEED = 301
 
 # The best that `--tune` finds.
 SB3 = {
-    "rate": 3e-3,
+    "rate": 2e-3,
     "decay": True,
-    "entropy": 0.03,
+    "entropy": 0.015,
     "minibatch": 64,
     "relu": False,
-    "per_size": False,
+    "per_size": True,
 }
 VW = {"arguments": "--bag 4 --cb_type mtr -l 0.5", "per_size": True}
 CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -122,12 +122,12 @@ def candidates(kind: str) -> list[dict[str, Any]]:
         "minibatch": [32, 64],
         "relu": [False],
     }
-    return _sample(grid, 30) + _sample(closer, 40)
+    return _sample(grid) + _sample(closer)
 
 
-def _sample(grid: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
+def _sample(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
     every = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    return random.Random(0).sample(every, count)
+    return random.Random(0).sample(every, 30)
 
 
 def tune(kind: str) -> None:

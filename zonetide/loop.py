@@ -33,9 +33,12 @@ def run_and_exit(work: Coroutine[Any, Any, None]) -> NoReturn:
         status = 0
         try:
             await work
-        except (InputError, ServiceError, *FAILURES) as error:
-            log.error("%s", _lost(error) if isinstance(error, FAILURES) else error)
+        except (InputError, ServiceError) as error:
+            log.error("%s", error)
             status = 2 if isinstance(error, InputError) else 1
+        except FAILURES as error:
+            log.error("%s", _lost(error))
+            status = 1
         except Exception:
             log.exception("an unexpected error ends the worker")
             status = 1
