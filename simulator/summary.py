@@ -76,7 +76,11 @@ def summarise(scenario: Scenario, played: World, rejected: int = 0) -> Summary:
         profit=pricing[AGENT].profit if pricing else 0.0,
         pricing=pricing,
         dispatch=dispatch,
-        notes=caveats.of(scenario),
+        notes=caveats.of(scenario)
+        + [
+            f"In the {AGENT} row, rule {rule} decided, and not the learned policy."
+            for rule in filter(None, [scenario.service.price_policy, scenario.service.load_policy])
+        ],
         pricing_traces=pricing_traces,
         dispatch_traces=dispatch_traces,
     )

@@ -11,6 +11,8 @@ from agent.batch import Task
 from streams.state import Change, change
 from streams.transitions import Residents
 
+_HOME = "home"
+
 
 class Split(NamedTuple):
     zone_id: str
@@ -49,7 +51,11 @@ class Homes:
 
     def changes(self) -> Iterator[Change]:
         changed, self._changed = self._changed, set()
-        return (change(("home", *key), self._partitions.get(key)) for key in changed)
+        return (change((_HOME, *own), self._partitions.get(own)) for own in changed)
 
     def restore(self, task: Task, zone_id: str, partitions: list[int]) -> None:
         self._partitions[task, zone_id] = partitions
+
+
+def key(task: Task, zone_id: str) -> bytes:
+    return change((_HOME, task, zone_id), None)[0]

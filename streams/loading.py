@@ -93,6 +93,6 @@ def _by_rule(service: Service, request: Request, failures: list[str]) -> Load:
     rule, parcels = own_rules.load(
         [own, service.load_fallback], request.backlog.by_urgency(), request.truck, failures
     )
-    return Load(
-        parcels, [], [], "control" if request.control else None if rule == own else "failure", rule
-    )
+    if rule != (service.load_fallback if request.control else own):
+        return Load(parcels, [], [], "failure", rule)
+    return Load(parcels, [], [], "control" if request.control else None, rule)

@@ -12,6 +12,7 @@ from streams.controls import Control
 from streams.outputs import Output, Update
 
 _WINDOWS = 192
+_STRAY_S = 7 * 86_400
 MOST_ZONES = 500
 
 
@@ -39,6 +40,12 @@ class Recent:
         # In the order first seen, so that a wrong clock's windows do not crowd the others out.
         while len(self.windows) > _WINDOWS:
             del self.windows[next(iter(self.windows))]
+
+    def in_order(self) -> list[tuple[int, Tally]]:
+        """All but strays, which would stretch a chart's axis."""
+        windows = sorted(self.windows.items())
+        middle = windows[len(windows) // 2][0] if windows else 0
+        return [own for own in windows if abs(own[0] - middle) <= _STRAY_S]
 
 
 class ZoneRow(NamedTuple):

@@ -52,7 +52,7 @@ def price(
             raise ValueError(f"returned {answer}, which is not a surcharge")
         return answer
 
-    return _first(names, rules.PRICE_FALLBACK, ask, failures)
+    return _first(names, rules.PRICE_FALLBACK, ask, conditions.zone_id, failures)
 
 
 def load(
@@ -73,7 +73,7 @@ def load(
             return loaded + chosen
         return loaded
 
-    return _first(names, rules.LOAD_FALLBACK, ask, failures)
+    return _first(names, rules.LOAD_FALLBACK, ask, truck.zone_id, failures)
 
 
 def _check(chosen: list[Any], offered: list[Parcel], room: int) -> None:
@@ -84,11 +84,15 @@ def _check(chosen: list[Any], offered: list[Parcel], room: int) -> None:
 
 
 def _first(
-    names: Iterable[str | None], last: str, ask: Callable[[str], Answer], failures: list[str]
+    names: Iterable[str | None],
+    last: str,
+    ask: Callable[[str], Answer],
+    zone_id: str,
+    failures: list[str],
 ) -> tuple[str, Answer]:
     for name in dict.fromkeys(filter(None, names)):
         try:
             return name, ask(name)
         except Exception as error:
-            failures.append(f"rule {name} failed: {type(error).__name__}: {error}")
+            failures.append(f"rule {name} failed in zone {zone_id!r}: {error!r}")
     return last, ask(last)

@@ -253,4 +253,4 @@ def _unusable(price: Awaited, charged: float | None, output: Output) -> str | No
             return "outcome of an unknown price"
     if not agrees:
         return "outcome of another price"
-    return None if price[PROBABILITIES] else "outcome of a price that was not drawn"
+    return None if price[PROBABILITIES] else "price set by a rule or a control"

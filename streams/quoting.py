@@ -93,7 +93,8 @@ def _without_a_draw(service: Service, ask: Ask, failures: list[str]) -> Quote:
     conditions = Conditions.of(ask.zone_id, ask.slot, service.tiers)
     own = None if guard.fallback else service.price_policy
     rule, proposal = own_rules.price([own, service.price_fallback], conditions, failures)
-    cause = guard.fallback or (None if rule == own else "failure")
+    meant = own or (service.price_fallback if guard.fallback else None)
+    cause = guard.fallback if rule == meant else "failure"
     return by_rule(service, ask, cause, rule, proposal)
 
 

@@ -1,11 +1,12 @@
 """Controls, explanations and evaluations, as text."""
 
+import time
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from streams.controls import Control
-from streams.kafka.steering import Status
+from streams.kafka.steering import Given, Status
 from zonetide.settings import Printing
 from zonetide.terminal import as_json, show_notes, show_table
 
@@ -16,18 +17,39 @@ _MOST_PACKAGES = 40
 _HISTORY = 10
 
 
-def show_given(control: Control, ended: list[Control], active: list[Control]) -> None:
+def show_given(given: Given) -> None:
+    control = given.control
     click.echo(f"{control.id}: {control.describe()}")
-    for old in ended:
-        click.echo(f"It ends {old.id}: {old.describe()}")
-    if control.until and control.time and control.until < control.time:
-        click.echo("Its --until has passed, so it binds only events from before then.")
-    _controls("Standing", active)
+    for old in given.ended:
+        looser = old.kind == "cap" and (
+            control.kind == "undo" or (control.amount or 0) > (old.amount or 0)
+        )
+        click.echo(f"It {'LIFTS' if looser else 'ends'} {old.id}: {old.describe()}")
+        if control.kind == "undo" and old.kind in ("cap", "floor", "fix"):
+            click.echo(
+                "Prices that it set stay until their windows end. `fix` or `cap` replaces them."
+            )
+    if not given.zone_is_known:
+        click.echo(f"WARNING: no event has come from zone {control.zone!r}. Check its spelling.")
+    if _has_ended(control):
+        click.echo("WARNING: its --until has passed, so it binds only events from before then.")
+    _controls("Standing", given.active)
+
+
+def _has_ended(control: Control) -> bool:
+    return not control.covers(time.time(), float("inf"))
 
 
 def _controls(title: str, controls: list[Control]) -> None:
     rows = [
-        [c.id, c.describe(), f"{c.time:%Y-%m-%d %H:%M:%SZ}", c.author, c.reason] for c in controls
+        [
+            c.id,
+            c.describe() + " (ended)" * _has_ended(c),
+            f"{c.time:%Y-%m-%d %H:%M:%SZ}",
+            c.author,
+            c.reason,
+        ]
+        for c in controls
     ]
     show_table([title, "control", "given", "by", "reason"], rows, left=5)
 
@@ -47,8 +69,9 @@ def show_status(status: Status, printing: Printing) -> None:
     for task, (deciding, latest, paused) in status.policies.items():
         newest = "" if deciding == latest else f", though the latest is {latest}"
         click.echo(f"{task}: version {deciding} decides{newest}{'; learning is paused' * paused}")
-    if not status.active:
-        click.echo("No control stands. A worker's status page also shows its configured bounds.")
+    click.echo(
+        f"Controls that stand: {len(status.active)}. Configured bounds are on the status page."
+    )
     _controls("Standing", status.active)
     _controls("Latest given", status.history[-_HISTORY:])
 
@@ -91,12 +114,18 @@ def show_account(account: dict[str, Any]) -> None:
         "By": by,
         "At": f"{account['decided_at']:%Y-%m-%dT%H:%M:%SZ}",
         "Inputs": _listed(account["inputs"]),
-        "Guardrails": _listed(account["guardrails"]),
+        "Guardrails": _listed(
+            {k: v for k, v in account["guardrails"].items() if (k, v) != ("max_explore", 1)}
+        ),
         "Controls": "; ".join(controls),
         "Supersedes": account.get("supersedes"),
         "Replaced by": account.get("superseded_by"),
         "Log-probability": account.get("log_probability"),
-        "Outcome": _listed(account["outcome"]) if account["outcome"] else "not known",
+        "Outcome": _listed(account["outcome"])
+        if account["outcome"]
+        else "with its replacement"
+        if account.get("superseded_by")
+        else "not known",
         "Recomputed": again[account["recomputed"]],
     }
     for name, said in lines.items():
@@ -108,6 +137,8 @@ def show_account(account: dict[str, Any]) -> None:
             for c in account["choices"]
         ]
         show_table(["Tier", "probability", "removed by"], rows, left=3)
+        if not any(account["probabilities"]):
+            click.echo("The price is not one of the tiers.")
         return
     for title, packages in (("Loaded", account["loaded"]), ("Left", account["left"])):
         rows = [
@@ -135,7 +166,7 @@ def show_evaluation(found: "Evaluation") -> None:
     earned = (
         "" if found.logged_reward is None else f" They earned {found.logged_reward:.2f} a slot."
     )
-    click.echo(f"{found.prices:,} prices, of which {found.usable:,} can be weighed.{earned}")
+    click.echo(f"{found.prices:,} priced slots, of which {found.usable:,} can be weighed.{earned}")
     if own := found.agreement:
         share = f" ({own['same'] / own['compared']:.1%})" if own["compared"] else ""
         click.echo(

@@ -19,6 +19,8 @@ from streams.kafka.settings import KEY_PASSWORD, SASL_PASSWORD
 
 Group = TypeVar("Group", bound=Options)
 _LIST = "A,B"
+# Marks a flag whose second value must not silently replace its first.
+ONCE: dict[str, Any] = {"once": True}
 
 
 class Command(click.Command):
@@ -95,9 +97,22 @@ def _option(name: str, info: FieldInfo) -> click.Option:
         "" if info.is_required() or info.default in (None, ()) else f"  [{spell(info.default)}]"
     )
     meaning = f"{info.description}{default}"
+    if info.json_schema_extra == ONCE:
+        shared |= {"multiple": True, "callback": _only, "type": _Whole()}
     return click.Option(
         [flag(name), name], metavar=_metavar(info.annotation), help=meaning, **shared
     )
+
+
+class _Whole(click.types.StringParamType):
+    def split_envvar_value(self, rv: str) -> list[str]:
+        return [rv]
+
+
+def _only(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    if len(values) > 1:
+        raise InputError(f"{option.opts[0]} was given {len(values)} times: give one a command")
+    return values[0] if values else None
 
 
 def spell(value: Any) -> str:

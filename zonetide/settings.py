@@ -52,6 +52,8 @@ class Exported(Options):
 
 class Period(Options):
     start: AwareDatetime | None = Field(
-        None, alias="from", description="Only decisions from this time on, given with its offset."
+        None,
+        alias="from",
+        description="Only windows and trucks from this time on, with its offset.",
     )
-    until: AwareDatetime | None = Field(None, description="Only decisions before this time.")
+    until: AwareDatetime | None = Field(None, description="Only those that start before this time.")

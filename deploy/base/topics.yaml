@@ -3,10 +3,13 @@ kind: Job
 metadata:
   name: zonetide-topics
   labels: {app.kubernetes.io/name: zonetide, app.kubernetes.io/component: topics}
+  annotations:
+    argocd.argoproj.io/hook: Sync
+    kustomize.toolkit.fluxcd.io/force: enabled
 spec:
   backoffLimit: 10
-  # A Job cannot be changed, so it goes when it is done, and the next apply makes it anew.
-  ttlSecondsAfterFinished: 30
+  # A Job cannot be changed, so it goes once it is done, and the next apply makes it anew.
+  ttlSecondsAfterFinished: 600
   template:
     metadata:
       labels: {app.kubernetes.io/name: zonetide, app.kubernetes.io/component: topics}

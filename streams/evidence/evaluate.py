@@ -54,12 +54,12 @@ def evaluate(
     prices: pl.LazyFrame, rules: Sequence[str] = (), policies: Sequence[tuple[str, Policy]] = ()
 ) -> Evaluation:
     """`prices` is the export's table. Each fixed tier is always among the candidates."""
-    first = prices.filter(pl.col("supersedes").is_null())
-    total, latest = first.select(pl.len(), pl.col("settings").last()).collect().row(0)
+    final = prices.filter(pl.col("superseded_by").is_null())
+    total, latest = final.select(pl.len(), pl.col("settings").last()).collect().row(0)
     if not total:
         raise InputError("there are no prices to evaluate")
     service = Service(**orjson.loads(latest))
-    drawn = first.filter(~pl.col("shadow"), pl.col("rule").is_null(), source="policy")
+    drawn = final.filter(~pl.col("shadow"), pl.col("rule").is_null(), source="policy")
     same_tiers = pl.col("settings").str.contains(
         f'"tiers":{orjson.dumps(service.tiers).decode()}', literal=True
     )
@@ -73,8 +73,8 @@ def evaluate(
     notes = []
     if usable.is_empty():
         notes.append(
-            "The log cannot judge other policies: it holds no price that the policy drew, that was"
-            " charged, and that has an outcome. Proposals and rules have no odds to weigh."
+            "The log cannot judge other policies. That takes live prices that the policy drew, with"
+            " their outcomes: a price that a rule or your platform chose has no odds to weigh."
         )
     elif lost := drawn.select(pl.len()).collect().item() - len(usable):
         notes.append(
@@ -88,7 +88,7 @@ def evaluate(
             " that were logged. Only a holdout measures what prices do to later windows."
         )
     mean: Any = usable["reward"].mean()
-    return Evaluation(total, len(usable), mean, judged, measured(first), _agreement(first), notes)
+    return Evaluation(total, len(usable), mean, judged, measured(final), _agreement(final), notes)
 
 
 def _candidates(

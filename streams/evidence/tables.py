@@ -91,11 +91,14 @@ def _decided(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def prices(rows: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
-    """`surcharge_$` is what the whole window was charged, where that is known."""
+    """A window's outcome is on its last price. `surcharge_$` is what all of it was charged."""
     slot, own = ["partition", "zone_id", "time"], pl.col("decision_id")
     outcomes = rows["outcome"].sort("place").unique(slot, keep="first").drop("place")
     conditions = pl.col("pending_orders", "online_riders", "rain_mm", "is_peak")
-    whole = pl.col("supersedes").is_null() & pl.col("superseded_by").is_null()
+    last = pl.col("superseded_by").is_null()
+    whole = last & (
+        pl.col("supersedes").is_null() | (pl.col("decided_ms") <= 1000 * pl.col("time"))
+    )
     charged = pl.coalesce(
         "reported_surcharge", pl.when(~pl.col("shadow")).then("decided_surcharge")
     )
@@ -108,6 +111,7 @@ def prices(rows: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
             superseded_by=own.shift(-1).over(slot),
         )
         .join(outcomes, slot, "left", maintain_order="left")
+        .with_columns(pl.when(last).then(name).alias(name) for name in _FIELDS["outcome"])
         .with_columns(_when(pl.col("reported")), pl.when(whole).then(charged).alias("surcharge_$"))
         .drop("partition", "place")
     )

@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from agent.arrays import FormatError
 from agent.batch import Task
 from agent.checkpoint import Policy
-from streams import journal, state
+from streams import homes, journal, state
 from streams.errors import InputError
 from streams.journal import Page
 from streams.kafka import clients, topics
@@ -115,6 +115,14 @@ class Archive:
         return [
             Policy.from_bytes(latest[key]) for key in map(str.encode, JOURNALS) if key in latest
         ]
+
+    async def has_seen(self, zone_id: str) -> bool:
+        """Has the learner heard of this zone?"""
+        keys = {homes.key(task, zone_id) for task in JOURNALS}
+        async for record in self._whole(TopicPartition(self._topic("learner-state"), 0)):
+            if record.key in keys:
+                return True
+        return False
 
     async def checkpoint(self) -> bytes | None:
         """The learner's latest, as a policy file holds it."""

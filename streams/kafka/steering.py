@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from agent.batch import TASKS, Task
+from agent.checkpoint import Policy
 from streams.controls import Control, Controls, Kind
 from streams.errors import InputError
-from streams.kafka import archive, orders, topics
+from streams.kafka import archive, orders
+from streams.kafka.archive import Archive
 from streams.kafka.settings import Connection
 
 
@@ -19,6 +21,13 @@ class Status(NamedTuple):
     # For each task: the version that decides, the learner's latest, and whether it is paused.
     policies: dict[Task, tuple[int, int, bool]]
     history: list[Control]
+
+
+class Given(NamedTuple):
+    control: Control
+    ended: list[Control]
+    active: list[Control]
+    zone_is_known: bool
 
 
 async def status(connection: Connection) -> Status:
@@ -34,48 +43,68 @@ async def status(connection: Connection) -> Status:
 
 async def give(
     connection: Connection, kind: Kind, author: str, reason: str, fields: dict[str, Any]
-) -> tuple[Control, list[Control], list[Control]]:
-    """Return the control, those that it ends, and all that now stand."""
-    await topics.check(connection)
-    before = await orders.read(connection)
-    if kind == "undo":
-        fields = {"target": _undone(before, fields["target"]).id}
-    elif kind == "rollback":
-        fields = fields | {"policies": await _stored_at(connection, fields["version"])}
-    elif kind == "resume":
-        if not any(before.paused(task) for task in TASKS if fields.get("task") in (None, task)):
-            raise InputError("no freeze or rollback stands, so there is nothing to resume")
-        versions = (await status(connection)).policies.values()
-        fields = fields | {"version": max((latest for _, latest, _ in versions), default=0)}
+) -> Given:
+    """A cap waits on nothing that it does not need, so its zone is looked up afterwards."""
+    async with archive.opened(connection) as stored:
+        before = await orders.read(connection)
+        if kind == "undo":
+            fields = {"target": _undone(before, fields["target"], fields["of_kind"]).id}
+        elif kind in ("fix", "floor", "rollback", "resume"):
+            fields = fields | await _completed(kind, fields, before, stored)
+        control = _control(kind=kind, author=author, reason=reason, **fields)
+        await orders.give(connection, control)
+        known = not control.zone or await stored.has_seen(control.zone)
+    after = Controls([*before.log, control])
+    ended = [old for old in before.active(0) if old not in after.active(0)]
+    return Given(control, ended, after.active(time.time()), known)
+
+
+def _control(**fields: Any) -> Control:
     if fields.get("start") and fields.get("until") and fields["until"] <= fields["start"]:
         raise InputError("--until must come after --from")
-    name, now = f"c-{secrets.token_hex(4)}", datetime.now(UTC).replace(microsecond=0)
+    now = datetime.now(UTC).replace(microsecond=0)
     try:
-        control = Control(id=name, kind=kind, author=author, reason=reason, time=now, **fields)
+        return Control(id=f"c-{secrets.token_hex(4)}", time=now, **fields)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from None
-    await orders.give(connection, control)
-    after = Controls([*before.log, control])
-    ended = [old for old in before.active(0) if old not in after.active(0)]
-    return control, ended, after.active(time.time())
 
 
-def _undone(controls: Controls, wanted: str | None) -> Control:
+def _undone(controls: Controls, wanted: str | None, kind: str | None) -> Control:
     for control in reversed(controls.undoable):
-        if wanted in (None, control.id):
+        if wanted in (None, control.id) and kind in (None, control.kind):
+            if control.kind == "cap" and not (wanted or kind):
+                raise InputError(
+                    f"the latest control is {control.describe()}, and a cap is lifted only by name:"
+                    f" give --id {control.id} or --kind cap"
+                )
             return control
-    raise InputError(
-        f"no control {wanted or 'at all'} can be undone: see `zonetide control status`"
-    )
+    raise InputError("there is no such control to undo: see `zonetide control status`")
 
 
-async def _stored_at(connection: Connection, version: int) -> tuple[bytes, ...]:
+async def _completed(
+    kind: Kind, fields: dict[str, Any], before: Controls, stored: Archive
+) -> dict[str, Any]:
+    """Check a control against the published policies, and return what it takes from them."""
+    latest = await stored.latest_policies()
+    newest = max((policy.version for policy in latest), default=0)
+    if kind == "rollback":
+        return {"policies": await _stored_at(stored, fields["version"], latest, newest)}
+    if kind == "resume":
+        if not any(before.paused(task) for task in TASKS if fields.get("task") in (None, task)):
+            raise InputError("no freeze or rollback stands; any other control ends with `undo`")
+        return {"version": newest}
+    if latest and fields["amount"] > latest[0].tiers[-1]:
+        raise InputError(f"{fields['amount']:g} is above the highest tier, {latest[0].tiers[-1]:g}")
+    return {}
+
+
+async def _stored_at(
+    stored: Archive, version: int, latest: list[Policy], newest: int
+) -> tuple[bytes, ...]:
     """A control carries its policies, so that a worker needs nothing else to obey it."""
-    async with archive.opened(connection) as stored:
-        found, latest = await stored.policies([version]), await stored.latest_policies()
+    found = await stored.policies([version])
     if not found:
-        newest = max((policy.version for policy in latest), default="none yet")
         raise InputError(f"--version {version}: no policy has it; the latest is {newest}")
     if (found[0].tiers, found[0].window_minutes) != (latest[0].tiers, latest[0].window_minutes):
         raise InputError(f"--version {version}: it is for other tiers or windows than the latest")

@@ -37,7 +37,9 @@ def image():
         # Root's own Python may lie where no other user can read it.
         python = "/usr/bin/python3" if AS_ROOT else sys.executable
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        for line in re.findall(r"^RUN (uv .+)", (DEPLOY / "Dockerfile").read_text(), re.M):
+        for line in re.findall(
+            r"^RUN (?:--\S+ )?(uv .+)", (DEPLOY / "Dockerfile").read_text(), re.M
+        ):
             moved = re.sub(r" /(opt|build)", rf" {folder}/\1", line)
             env = os.environ | {"UV_PYTHON": python, "PATH": path}
             subprocess.run(moved, shell=True, cwd=source, env=env, check=True)

@@ -57,6 +57,23 @@ def test_a_cap_binds_on_every_worker_without_the_learner_and_after_a_crash(servi
     assert (standing["kind"], standing["author"], standing["reason"]) == ("cap", "Ada", "flood")
 
 
+def test_slips_of_the_hand_are_caught(service, tmp_path):
+    service.worker("--no-learn")
+    service.send(slot(0, **SURGE), outcome(5, 0, revenue=9))
+    service.read("surcharges", 1)
+    assert (
+        "2 times"
+        in control(service, "cap", "--max", 0, "--zone", "A", "--zone", "Z", status=2).stderr
+    )
+    assert "above the highest tier" in control(service, "fix", "--price", 400, status=2).stderr
+    assert "Check its spelling" in control(service, "cap", "--max", 0, "--zone", "z").stdout
+    assert "WARNING" not in control(service, "cap", "--max", 0, "--zone", "Z").stdout
+    assert "only by name" in control(service, "undo", status=2).stderr
+    service.read("surcharges", 2)
+    zonetide("export", *service.options, "--out", tmp_path / "out")
+    assert pl.read_parquet(tmp_path / "out" / "prices.parquet")["reward"].to_list() == [None, 9]
+
+
 def test_after_a_rollback_decisions_are_those_of_that_version(service, tmp_path):
     (tmp_path / "cold").write_bytes(Checkpoint.cold(Service().tiers, 15, 0).to_bytes())
     service.worker("--policy", tmp_path / "cold")
@@ -87,7 +104,7 @@ def test_every_kind_of_decision_recomputes_from_kafka_and_from_an_export(service
     for step in (
         ["holdout", "--share", 0.3],
         ["cap", "--max", 2],
-        ["undo"],
+        ["undo", "--kind", "cap"],
         ["fallback"],
         ["undo"],
     ):

@@ -231,6 +231,10 @@ def test_own_rules_run_within_the_guardrails_and_their_faults_are_caught(tmp_pat
     assert sorted(output.dispatches[0]["package_ids"]) == ["P", "Q"]
     assert "ZeroDivisionError" in output.failures[0]
     assert "each once" in output.failures[1]
+    desk = Desk(price_fallback=f"{rules}:price")
+    desk.give(control("fallback"))
+    prices = desk.play(slot(0), slot(15, riders=0)).surcharges
+    assert [price["cause"] for price in prices] == ["control", "failure"]
 
 
 def test_a_holdout_keeps_whole_zone_days_on_the_rule():

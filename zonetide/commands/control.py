@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 
 from agent.settings import Options
 from streams.kafka.settings import Connection
-from zonetide.options import Command
+from zonetide.options import ONCE, Command
 from zonetide.settings import Printing
 
 command = click.Group(help="Each binds on every worker when it returns, and stands until undone.")
@@ -22,7 +22,9 @@ class Signature(Options):
 
 
 class Scope(Options):
-    zone: str | None = Field(None, min_length=1, description="Only this zone.")
+    zone: str | None = Field(
+        None, min_length=1, description="Only this zone.", json_schema_extra=ONCE
+    )
     start: AwareDatetime | None = Field(
         None,
         alias="from",
@@ -46,7 +48,9 @@ class Floor(Options):
 
 
 class Fix(Options):
-    amount: float = Field(alias="price", ge=0, le=1e10, description="The surcharge, a tier or not.")
+    amount: float = Field(
+        alias="price", ge=0, le=1e10, description="The surcharge, up to the highest tier."
+    )
 
 
 class Holdout(Options):
@@ -59,6 +63,9 @@ class Rollback(Options):
 
 class Undo(Options):
     target: str | None = Field(None, alias="id", description="The control. Default: the latest.")
+    of_kind: (
+        Literal["cap", "floor", "fix", "fallback", "holdout", "freeze", "resume", "rollback"] | None
+    ) = Field(None, alias="kind", description="The latest of this kind. A cap needs this or --id.")
 
 
 def _give(connection: Connection, kind: Any, signature: Signature, *groups: Options) -> None:
@@ -73,7 +80,7 @@ def _give(connection: Connection, kind: Any, signature: Signature, *groups: Opti
     }
     author = signature.author or getpass.getuser()
     given = loop.run(steering.give(connection, kind, author, signature.reason, fields))
-    accounts.show_given(*given)
+    accounts.show_given(given)
 
 
 @Command
@@ -126,7 +133,7 @@ def resume(tasks: Tasks, signature: Signature, connection: Connection) -> None:
 
 @Command
 def undo(which: Undo, signature: Signature, connection: Connection) -> None:
-    """Take a control back, as if it had never been given."""
+    """Take a control back. Prices that it set stay until their windows end."""
     _give(connection, "undo", signature, which)
 
 

@@ -11,12 +11,12 @@ from streams.outputs import rfc3339
 from streams.overview import Overview
 from zonetide.reports.curves import Series, lines
 from zonetide.reports.markup import aside, figure, page, section, table, tag
-from zonetide.reports.style import BLUE, tier_colours
+from zonetide.reports.style import BLUE, ORANGE, tier_colours
 
 
 def status_page(seen: Overview) -> str:
     mode = "Shadow mode: it only proposes. " if seen.shadow else ""
-    partitions = ", ".join(map(str, seen.partitions)) or "none"
+    partitions = ", ".join(f"#{number}" for number in seen.partitions) or "none"
     return page(
         f"Status of {seen.prefix}",
         f"{mode}This worker is {'ready' if seen.ready else 'not ready'}, with a lag of"
@@ -54,7 +54,7 @@ def _controls(seen: Overview) -> Markup:
         for c in seen.controls
     ]
     body = table(["Control", "Id", "By", "Reason", "Given"], rows) if rows else aside("None.")
-    return _card("Active controls", "`zonetide control` changes them.", body, wide=True)
+    return _card("Active controls", "The control command changes them.", body, wide=True)
 
 
 def _learning(seen: Overview) -> list[Markup]:
@@ -72,8 +72,7 @@ def _learning(seen: Overview) -> list[Markup]:
             _card(
                 f"Learning: {task}",
                 f"Version {seen.versions.get(task, 'unknown')} decides, and learning is {state}."
-                f" {sum(not update['epochs'] for update in own)} of the last {len(own)} updates"
-                " were undone.",
+                f" Recent updates that were undone: {sum(not update['epochs'] for update in own)}.",
                 _chart([rewards], "reward"),
                 table(["Window", "Rows", "KL", "Entropy", "Clipped", "Value loss"], latest),
             )
@@ -82,7 +81,7 @@ def _learning(seen: Overview) -> list[Markup]:
 
 
 def _prices(seen: Overview) -> list[Markup]:
-    windows = sorted(seen.recent.windows.items())
+    windows = seen.recent.in_order()
     told = {window: own.reward / own.outcomes for window, own in windows if own.outcomes}
     priced = {window: own.prices for window, own in windows if own.prices}
     shares = [
@@ -91,6 +90,10 @@ def _prices(seen: Overview) -> list[Markup]:
         )
         for fee, (name, colour) in zip(seen.tiers, tier_colours(seen.tiers).items(), strict=True)
     ]
+    others = [
+        100 * (1 - sum(own[fee] for fee in seen.tiers) / own.total()) for own in priced.values()
+    ]
+    shares += [Series("other", ORANGE, list(priced), others)] if any(others) else []
     rewards = Series("reward", BLUE, list(told), list(told.values()))
     cards = [
         _card("Reward", "The mean of each window's outcomes.", _chart([rewards], "reward a slot")),

@@ -3,7 +3,10 @@ groups:
   - name: zonetide
     rules:
       - alert: ZonetideDown
-        expr: absent(zonetide_ready) or max by (namespace) (zonetide_ready) == 0
+        expr: |
+          absent(zonetide_ready)
+          or count by (namespace) (last_over_time(zonetide_ready[1d]))
+          unless count by (namespace) (zonetide_ready == 1)
         for: 2m
         labels: {severity: critical}
         annotations: {summary: No worker is ready to price or dispatch.}

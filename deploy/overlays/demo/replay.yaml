@@ -5,6 +5,7 @@ metadata:
   name: zonetide-replay
 spec:
   backoffLimit: 10
+  ttlSecondsAfterFinished: 600
   template:
     metadata:
       labels: {app.kubernetes.io/name: zonetide, app.kubernetes.io/component: replay}

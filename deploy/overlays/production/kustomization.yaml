@@ -9,21 +9,23 @@ replicas:
 configMapGenerator:
   - name: zonetide
     behavior: merge
-    # Any option can go here, as a ZONETIDE_* variable.
     literals:
       - ZONETIDE_BROKER=kafka.example.com:9093
       - ZONETIDE_PARTITIONS=8
       - ZONETIDE_SASL_MECHANISM=SCRAM-SHA-512
       - ZONETIDE_SASL_PASSWORD_FILE=/etc/zonetide/password
       - ZONETIDE_TLS_CA=/etc/zonetide/ca.crt
+  # These appear in /config. Add your rules.py or policy.safetensors.
+  - name: zonetide-files
+    files: [zonetide.toml]
 resources:
   - namespace.yaml
   - ../../base
   - disruption.yaml
   - network.yaml
 patches:
-  - {path: credentials.yaml, target: {kind: Deployment}}
-  - {path: credentials.yaml, target: {kind: Job}}
+  - {path: mounts.yaml, target: {kind: Deployment}}
+  - {path: mounts.yaml, target: {kind: Job}}
   - path: spreading.yaml
 components:
   - ../../components/prometheus
