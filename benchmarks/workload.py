@@ -8,16 +8,15 @@ from datetime import UTC, datetime
 from math import ceil
 from typing import NamedTuple
 
-import orjson
 from aiokafka.partitioner import murmur2
 
 from benchmarks.shape import PARTITIONS, WINDOW_S, ZONES
 from simulator import generate
 from simulator.market import Market
 from simulator.settings import MarketOptions, SampleOptions
-from streams.events import Event
 from streams.outputs import rfc3339
 from streams.settings import Service
+from streams.state import encode
 
 _SEED = 1
 _FEE = 2.0
@@ -49,7 +48,7 @@ class Workload:
                 # that names another price than its own, and takes one that names none as its own.
                 del outcome["surcharge"]
             records: list[Record] = [
-                (places[event["zone_id"]], keys[event["zone_id"]], _encode(event))
+                (places[event["zone_id"]], keys[event["zone_id"]], encode(event))
                 for event in (*outcomes, *market.slot_events(window))
             ]
             self.steps.append(Step(window, records, len(outcomes)))
@@ -68,10 +67,5 @@ def learned_windows(steps: list[Step]) -> list[str]:
 
 def closing_ticks(last: Step) -> list[Record]:
     end = datetime.fromtimestamp(last.window + WINDOW_S, UTC)
-    tick = _encode({"type": "tick", "timestamp": end})
+    tick = encode({"type": "tick", "timestamp": end})
     return [(partition, None, tick) for partition in range(PARTITIONS)]
-
-
-def _encode(event: Event) -> bytes:
-    # The copy is exact in size. What orjson returns holds on to a far larger buffer.
-    return bytes(memoryview(orjson.dumps(event, option=orjson.OPT_UTC_Z)))

@@ -10,12 +10,17 @@ from agent.arrays import FORMAT, FormatError, check_format
 Change = tuple[bytes, bytes | None]
 
 
+def encode(value: Any) -> bytes:
+    """JSON. The copy is of its exact size: what orjson returns holds on to 4 kB, however short."""
+    return bytes(memoryview(orjson.dumps(value, option=orjson.OPT_UTC_Z)))
+
+
 def change(key: tuple[Any, ...], value: Any) -> Change:
-    return orjson.dumps(key), None if value is None else stored(value)
+    return encode(key), None if value is None else stored(value)
 
 
 def stored(value: Any) -> bytes:
-    return orjson.dumps((FORMAT, value))
+    return encode((FORMAT, value))
 
 
 def read(raw: bytes) -> Any:

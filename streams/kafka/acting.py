@@ -3,7 +3,6 @@
 import logging
 import time
 
-import orjson
 from aiokafka import TopicPartition
 
 from agent.batch import TASKS
@@ -14,6 +13,7 @@ from streams.kafka.feed import Chunk
 from streams.kafka.settings import JOURNALS
 from streams.kafka.shared import Shared
 from streams.outputs import Output, dead_letter
+from streams.state import encode
 
 log = logging.getLogger("zonetide.repeating")
 
@@ -69,7 +69,7 @@ class Acting:
             self._shared.metrics.latency.observe(time.time() - chunk.records[0].timestamp / 1000)
 
     def _writes(self, output: Output) -> list[Write]:
-        topic, own, dumps = self._topic, self._partition, orjson.dumps
+        topic, own, dumps = self._topic, self._partition, encode
         prices, loads = topic("surcharges"), topic("dispatches")
         if self._shared.serving.shadow:
             prices = loads = topic("proposals")
@@ -102,5 +102,5 @@ class Acting:
             key, raw = records.get(offset, (None, None))
             key = key and key[:_MOST_KEY_BYTES]
             letter = dead_letter(reason, self._topic("events"), own, offset, key, raw)
-            writes.append((self._topic("dead-letters"), 0, key, orjson.dumps(letter)))
+            writes.append((self._topic("dead-letters"), 0, key, encode(letter)))
         return writes

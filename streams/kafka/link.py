@@ -38,7 +38,7 @@ class Link:
         topic, partitions = self.connection.topic("events"), self._partitions
         writes: list[clients.Write] = []
         for event in events:
-            raw = orjson.dumps(event, option=orjson.OPT_UTC_Z)
+            raw = state.encode(event)
             if event["type"] == "tick":
                 writes += [(topic, partition, None, raw) for partition in range(partitions)]
             else:
