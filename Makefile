@@ -34,7 +34,7 @@ demo: java
 	$(BIN)/zonetide demo
 
 test: java
-	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/pytest --numprocesses 2 --dist loadfile
+	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

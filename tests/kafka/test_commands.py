@@ -39,7 +39,7 @@ def test_ctrl_c_leaves_no_process_behind(tmp_path):
 def test_the_broker_keeps_its_topics_and_stops_on_sigterm(tmp_path):
     port = processes.free_port()
     options = ["--port", str(port), "--data", str(tmp_path / "dätä dir")]
-    for turn, created in enumerate(("10 topics", "0 topics")):
+    for turn, created in enumerate(("15 topics", "0 topics")):
         log = tmp_path / f"said{turn}"
         with processes.child([*COMMAND, "broker", *options], log, 30) as broker:
             assert processes.await_text(broker, log, b"ready"), log.read_text()
