@@ -9,8 +9,10 @@ from aiokafka.consumer.fetcher import PartitionRecords
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions
 
+from tests.chaos.cluster import Cluster
+from tests.chaos.storm import ready
 from tests.helpers import package, slot, truck
-from tests.running import zonetide
+from tests.running import Deployment, eventually, get, zonetide
 from zonetide.files import read_checkpoint
 
 
@@ -106,6 +108,21 @@ def test_added_partitions_stop_the_worker_and_what_it_held_can_be_exported(servi
     zonetide("export", *service.options, "--out", tmp_path / "out")
     assert pl.read_parquet(tmp_path / "out" / "packages.parquet")["fate"].to_list() == ["waiting"]
     assert read_checkpoint(tmp_path / "out" / "policy.safetensors").tiers == (0, 2, 4, 6)
+
+
+def test_in_a_broker_outage_a_worker_is_healthy_but_not_ready_and_then_goes_on(tmp_path):
+    with Cluster(tmp_path, 1) as cluster:
+        cluster.start()
+        with Deployment(cluster.address, tmp_path, 1) as service:
+            worker = service.worker("--no-learn", "--stuck-after-s", 6)
+            cluster.crash(1)
+            eventually(lambda: not ready(worker), 15)
+            time.sleep(7)
+            assert get(worker, "/healthz") == "ok\n"
+            cluster.start()
+            service.send(slot(0))
+            assert len(service.read("surcharges", 1)) == 1
+            eventually(lambda: ready(worker))
 
 
 def test_a_marker_that_compaction_has_emptied_is_not_an_abort():
