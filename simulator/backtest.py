@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from simulator.world import World
+from streams import own_rules
 from streams.engine import Engine
 from streams.errors import InputError
 
@@ -17,8 +18,7 @@ def run(world: World, engine: Engine, progress: Progress | None = None) -> None:
         output, updates = engine.process(step.events, now)
         for index, reason in output.refused:
             raise InputError(f"the engine refused a {step.events[index]['type']} event: {reason}")
-        for failure in output.failures:
-            raise InputError(failure)
+        own_rules.raise_first(output.failures)
         world.answer(step, output.surcharges, output.dispatches)
         world.updates += updates
         if progress:

@@ -5,7 +5,7 @@ earlier one back. Of controls with different scopes, the lowest cap and the high
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -51,6 +51,10 @@ class Control(BaseModel):
         """Does it hold at any time in [start, end)?"""
         begun = self.start is None or self.start.timestamp() < end
         return begun and (self.until is None or start < self.until.timestamp())
+
+    def shown(self) -> dict[str, Any]:
+        """Its fields for a person to read, without a rollback's weights."""
+        return self.model_dump(exclude={"policies"}, exclude_none=True)
 
     def describe(self) -> str:
         amount = "" if self.amount is None else f" {self.amount:g}"

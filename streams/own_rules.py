@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from streams import limits, rules
 from streams.backlog import Parcel
+from streams.errors import InputError
 from streams.rules import LOADING_RULES, PRICING_RULES, Conditions, Departure
 
 Answer = TypeVar("Answer")
@@ -74,6 +75,19 @@ def load(
         return loaded
 
     return _first(names, rules.LOAD_FALLBACK, ask, truck.zone_id, failures)
+
+
+def raise_first(failures: list[str]) -> None:
+    """Offline, a failure is an error: no other rule may answer in its place."""
+    if failures:
+        raise InputError(failures[0])
+
+
+def price_or_raise(name: str, conditions: Conditions) -> float:
+    failures: list[str] = []
+    _, answer = price([name], conditions, failures)
+    raise_first(failures)
+    return answer
 
 
 def _check(chosen: list[Any], offered: list[Parcel], room: int) -> None:

@@ -57,7 +57,7 @@ def _controls(title: str, controls: list[Control]) -> None:
 def show_status(status: Status, printing: Printing) -> None:
     if printing.as_json:
         lists = {
-            name: [c.model_dump(exclude={"policies"}, exclude_none=True) for c in controls]
+            name: [c.shown() for c in controls]
             for name, controls in (("active", status.active), ("history", status.history))
         }
         names = ("deciding", "latest", "paused")

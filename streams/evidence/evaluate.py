@@ -16,13 +16,13 @@ from agent.estimators import Interval
 from streams import guardrails, own_rules
 from streams.controls import Guard
 from streams.errors import InputError
+from streams.evidence.tables import CONDITIONS
 from streams.evidence.trials import Trial, measured
 from streams.rules import Conditions
 from streams.settings import Service
 
 LEAST_EFFECTIVE_SIZE = 100
 MOST_UNCOVERED = 0.05
-_CONDITIONS = ["pending_orders", "online_riders", "rain_mm", "is_peak"]
 _BLOCK = 100_000
 
 
@@ -64,7 +64,7 @@ def evaluate(
         f'"tiers":{orjson.dumps(service.tiers).decode()}', literal=True
     )
     charged = (pl.col("surcharge_$") - pl.col("decided_surcharge")).abs() <= 1e-6
-    columns = ["zone_id", "time", *_CONDITIONS, "cap", "floor", "previous", "probabilities"]
+    columns = ["zone_id", "time", *CONDITIONS, "cap", "floor", "previous", "probabilities"]
     usable = (
         drawn.filter(same_tiers, charged, pl.col("reward").is_not_null())
         .select(*columns, "decided_surcharge", "reward")
@@ -102,7 +102,7 @@ def _candidates(
         zone=np.zeros(0, dtype=np.uint64),
         time=usable["time"].to_numpy(),
         reward=usable["reward"].to_numpy(),
-        conditions=usable.select(pl.col(_CONDITIONS).cast(pl.Float64)).to_numpy(),
+        conditions=usable.select(pl.col(CONDITIONS).cast(pl.Float64)).to_numpy(),
         tier=np.searchsorted(tiers, usable["decided_surcharge"].to_numpy()),
         probabilities=usable["probabilities"].list.to_array(len(tiers)).to_numpy(),
     )
@@ -131,24 +131,13 @@ def _candidates(
         ]
         yield _judge(name, estimators.estimate(log, modelled, np.concatenate(shares)))
     for rule in rules:
-        asked = np.array(
-            [
-                _ask(rule, row, service)
-                for row in usable.select("zone_id", "time", *_CONDITIONS).iter_rows()
-            ]
-        )
+        rows = usable.select("zone_id", "time", *CONDITIONS).iter_rows()
+        slots = (Conditions.of(row[0], row[1:], service.tiers) for row in rows)
+        asked = np.array([own_rules.price_or_raise(rule, slot) for slot in slots])
         yield _judge(rule, estimators.estimate(log, modelled, charging(asked)))
     for fee in tiers:
         always = charging(np.full(len(usable), fee))
         yield _judge(f"always {fee:g}", estimators.estimate(log, modelled, always))
-
-
-def _ask(rule: str, row: tuple[Any, ...], service: Service) -> float:
-    failures: list[str] = []
-    _, price = own_rules.price([rule], Conditions.of(row[0], row[1:], service.tiers), failures)
-    if failures:
-        raise InputError(failures[0])
-    return price
 
 
 def _judge(name: str, found: estimators.Estimates) -> Judged:

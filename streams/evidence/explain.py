@@ -3,7 +3,6 @@
 A rule of the user's is code, and its name comes from storage, so it is run only where asked.
 """
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from streams.backlog import Backlog, Parcel
 from streams.controls import CONFIGURED, Guard
 from streams.errors import InputError
 from streams.evidence.cases import Case
+from streams.evidence.tables import CONDITIONS, OUTCOME
 from streams.loading import Request
 from streams.outputs import rfc3339
 from streams.quoting import Ask
@@ -24,11 +24,6 @@ from streams.rules import LOADING_RULES, PRICING_RULES, Conditions, Departure
 from streams.settings import Service
 
 Account = dict[str, Any]
-_CONDITIONS = ("pending_orders", "online_riders", "rain_mm", "is_peak")
-_OUTCOME = (
-    *("reported", "gross_revenue", "rider_cost", "avg_delivery_min", "orders_completed"),
-    *("orders_cancelled", "reported_surcharge", "reward", "not_learned"),
-)
 
 
 def account(case: Case, run_rule: bool = False) -> Account:
@@ -39,11 +34,7 @@ def account(case: Case, run_rule: bool = False) -> Account:
     if policy is None:
         raise InputError(f"policy version {made['policy_version']} is no longer stored")
     named = made.get("controls") or [made.get("control")]
-    controls = [
-        c.model_dump(exclude={"policies"}, exclude_none=True) | {"says": c.describe()}
-        for c in case.controls
-        if c.id in named
-    ]
+    controls = [c.shown() | {"says": c.describe()} for c in case.controls if c.id in named]
     shared = ("decision_id", "zone_id", "decided_at", "shadow", "policy_version", "cause", "rule")
     own = _price if case.task == "surcharge" else _load
     return {
@@ -57,16 +48,14 @@ def account(case: Case, run_rule: bool = False) -> Account:
 def _price(case: Case, service: Service, policy: Policy, run_rule: bool) -> Account:
     made, zone_id = case.decision, case.decision["zone_id"]
     guard = Guard(*(made[name] for name in Guard._fields))
-    slot = [made["time"], *(made[name] for name in _CONDITIONS)]
+    slot = [made["time"], *(made[name] for name in CONDITIONS)]
     ask = Ask(zone_id, draws.key_of(zone_id), slot, guard, made["previous"])
     if made["supersedes"]:
         again = quoting.override(service, guard, made["previous"])
     elif rule := made["rule"]:
         proposal = made["proposal"]
         if run_rule or rule in PRICING_RULES:
-            conditions = Conditions.of(zone_id, slot, service.tiers)
-            _, proposal = own_rules.price([rule], conditions, failures := list[str]())
-            _check(failures)
+            proposal = own_rules.price_or_raise(rule, Conditions.of(zone_id, slot, service.tiers))
         again = quoting.by_rule(service, ask, made["cause"], rule, proposal)
     else:
         (again,) = quoting.quote(service, [ask], policy, [])
@@ -89,7 +78,7 @@ def _price(case: Case, service: Service, policy: Policy, run_rule: bool) -> Acco
         "valid_until": rfc3339(made["time"] + service.window_s),
         "surcharge": price,
         **{name: made[name] for name in ("source", "proposal", "supersedes", "superseded_by")},
-        "inputs": {name: made[name] for name in _CONDITIONS},
+        "inputs": {name: made[name] for name in CONDITIONS},
         "guardrails": {name: made[name] for name in ("cap", "floor", "fixed", "previous")}
         | service.model_dump(include={"max_step", "max_explore"}),
         "choices": choices,
@@ -97,14 +86,9 @@ def _price(case: Case, service: Service, policy: Policy, run_rule: bool) -> Acco
         "explored": any(
             c["surcharge"] == price and c["probability"] < max(shares) for c in choices
         ),
-        "outcome": {name: made[name] for name in _OUTCOME} if made["reported"] else None,
+        "outcome": {name: made[name] for name in OUTCOME} if made["reported"] else None,
         "recomputed": (again.surcharge, again.probabilities) == (price, shares),
     }
-
-
-def _check(failures: list[str]) -> None:
-    for failure in failures:
-        raise InputError(failure)
 
 
 def _load(case: Case, service: Service, policy: Policy, run_rule: bool) -> Account:
@@ -119,13 +103,13 @@ def _load(case: Case, service: Service, policy: Policy, run_rule: bool) -> Accou
     if len(backlog) == made["backlog"] and (not rule or run_rule or rule in LOADING_RULES):
         ruled, failures = service.model_copy(update={"load_policy": rule}), list[str]()
         (again,) = loading.choose(ruled, [request._replace(control=None)], rates, policy, failures)
-        _check(failures)
+        own_rules.raise_first(failures)
         recomputed = [parcel.id for parcel in again.parcels] == loaded
 
     counts, capacity = loading.grids([request.grid.counts]), np.array([truck.capacity])
     scores = loading.scores(service, counts, rates, capacity, policy)[0]
     cells = {parcel.id: backlog.cell_of(request.grid, parcel) for parcel in backlog}
-    taken = Counter(cells[name] for name in loaded if name in cells)
+    taken = {cells[name] for name in loaded if name in cells}
     bar = min((scores[cell] for cell in taken), default=np.inf)
     lowest = min((cell // SLACKS for cell in taken), default=0)
 

@@ -55,6 +55,8 @@ _FIELDS: dict[str, dict[str, Any]] = {
     },
 }
 KINDS = tuple(_FIELDS)
+CONDITIONS = ("pending_orders", "online_riders", "rain_mm", "is_peak")
+OUTCOME = tuple(_FIELDS["outcome"])
 # A page holds fewer rows than this, so a row's place on its partition is one number.
 _PAGE_ROWS = 10_000
 
@@ -94,7 +96,6 @@ def prices(rows: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
     """A window's outcome is on its last price. `surcharge_$` is what all of it was charged."""
     slot, own = ["partition", "zone_id", "time"], pl.col("decision_id")
     outcomes = rows["outcome"].sort("place").unique(slot, keep="first").drop("place")
-    conditions = pl.col("pending_orders", "online_riders", "rain_mm", "is_peak")
     last = pl.col("superseded_by").is_null()
     whole = last & (
         pl.col("supersedes").is_null() | (pl.col("decided_ms") <= 1000 * pl.col("time"))
@@ -106,12 +107,12 @@ def prices(rows: Mapping[str, pl.LazyFrame]) -> pl.LazyFrame:
         rows["price"]
         .sort("time", "zone_id", "place")
         .with_columns(
-            conditions.first().over(slot),
+            pl.col(CONDITIONS).first().over(slot),
             supersedes=own.shift(1).over(slot),
             superseded_by=own.shift(-1).over(slot),
         )
         .join(outcomes, slot, "left", maintain_order="left")
-        .with_columns(pl.when(last).then(name).alias(name) for name in _FIELDS["outcome"])
+        .with_columns(pl.when(last).then(name).alias(name) for name in OUTCOME)
         .with_columns(_when(pl.col("reported")), pl.when(whole).then(charged).alias("surcharge_$"))
         .drop("partition", "place")
     )

@@ -55,7 +55,8 @@ async def give(
         await orders.give(connection, control)
         known = not control.zone or await stored.has_seen(control.zone)
     after = Controls([*before.log, control])
-    ended = [old for old in before.active(0) if old not in after.active(0)]
+    kept = set(after.active(0))
+    ended = [old for old in before.active(0) if old not in kept]
     return Given(control, ended, after.active(time.time()), known)
 
 
