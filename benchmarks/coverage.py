@@ -34,8 +34,8 @@ def logged(scenario, policies, controls):
     actor, rows = Actor(service, 0), []
     for step in world.steps():
         output = actor.process(enumerate(step.events), policies, time.time(), True, controls)
-        world.answer(step, output.surcharges, [])
-        rows += output.journal["surcharge"]
+        world.answer(step, output.fees(), [])
+        rows += output.journal("surcharge")
     page = Page(0, 0, 0, service.model_dump(include={"tiers"}), False, 0, rows)
     return tables.prices(
         {kind: own.lazy() for kind, own in tables.frames([page]).items()}

@@ -27,8 +27,8 @@ from zonetide.files import load_checkpoint
 FIRST_SEED = 2001
 
 
-def article(seed: int, capacity: int, packages_per_day: float) -> Scenario:
-    sample = SampleOptions(zones=10, days=100, packages_per_day=packages_per_day)
+def article(seed: int, capacity: int, packages_per_day: float, days: int = 100) -> Scenario:
+    sample = SampleOptions(zones=10, days=days, packages_per_day=packages_per_day)
     return Scenario(
         packages=generate.package_log(sample, seed), fleet=FleetOptions(capacity=capacity)
     )

@@ -100,9 +100,8 @@ class _Replay:
         await self._wait(
             lambda: not self._unanswered, f"the workers did not answer the window of {start}"
         )
-        self._world.answer(
-            step, [self._answers.pop(q) for q in prices], [self._answers.pop(q) for q in trucks]
-        )
+        fees = {question[0]: self._answers.pop(question)["surcharge"] for question in prices}
+        self._world.answer(step, fees, [self._answers.pop(question) for question in trucks])
 
     async def _learned(self, moment: int) -> None:
         await self._wait(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from simulator.fleet import Fleet
 from simulator.market import Market
 from streams.events import Event
-from streams.outputs import Dispatch, Surcharge, Update
+from streams.outputs import Dispatch, Update
 
 
 class Step(NamedTuple):
@@ -64,11 +64,9 @@ class World:
                     known.add(later)
                     heappush(coming, later)
 
-    def answer(
-        self, step: Step, prices: Sequence[Surcharge], selections: Sequence[Dispatch]
-    ) -> None:
+    def answer(self, step: Step, prices: dict[str, float], selections: Sequence[Dispatch]) -> None:
         if self.market and step.prices:
-            self.market.answer(step.window, {p["zone_id"]: p["surcharge"] for p in prices})
+            self.market.answer(step.window, prices)
             self.prices += len(prices)
         if self.fleet and self._books:
             self.fleet.answer(step.window, selections)

@@ -15,11 +15,11 @@ from agent.arrays import Floats, FormatError
 from agent.batch import Batch, Task
 from agent.checkpoint import Policy
 from streams import limits, state, transitions
+from streams.answers import Output
 from streams.clock import SKEW_S, PartitionClock
 from streams.controls import Controls
 from streams.dispatching import Dispatching
 from streams.events import Event, Refused
-from streams.outputs import Output
 from streams.pricing import Pricing
 from streams.settings import Service
 

@@ -15,12 +15,13 @@ from agent.batch import DispatchBatch, pad
 from agent.checkpoint import Policy
 from agent.dispatch import LEVELS, NONE, RATE_PACES
 from streams import own_rules
+from streams.answers import Output
 from streams.backlog import Parcel
 from streams.controls import Controls
 from streams.depot import Depot, Trip
 from streams.events import Package, PackageStatus, Refused, Truck
 from streams.loading import Load, Request, choose, grids
-from streams.outputs import Dispatch, Output, id_time, rfc3339
+from streams.outputs import Dispatch, id_time, rfc3339
 from streams.roster import Roster
 from streams.rules import Departure
 from streams.settings import Service
@@ -225,7 +226,7 @@ class Dispatching:
 
 
 def _pass_on(depot: Depot, output: Output) -> None:
-    output.journal["dispatch"] += depot.journal
+    output.moves += depot.journal
     depot.journal.clear()
 
 

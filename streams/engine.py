@@ -7,9 +7,10 @@ from agent.batch import TASKS
 from agent.checkpoint import Checkpoint
 from agent.settings import Algorithm
 from streams.actor import Actor
+from streams.answers import Output
 from streams.events import Event
 from streams.learner import Learner
-from streams.outputs import Output, Update
+from streams.outputs import Update
 from streams.settings import Service
 
 

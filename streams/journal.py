@@ -10,6 +10,7 @@ the kind's own fields, which `streams.evidence.tables` names.
 """
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -21,6 +22,7 @@ from streams.settings import Service
 PERIOD_S = 3 * 3600
 GAP = 500
 _RECORD_BYTES = 900_000
+_TIME = itemgetter(1)
 # The settings that a decision can depend on, besides the rules and the controls.
 _SETTINGS: dict[Task, set[str]] = {
     "surcharge": {"tiers", "window_minutes", "seed", "explore", "max_explore", "max_step"},
@@ -75,7 +77,7 @@ class Writer:
         index: list[state.Change] = []
         written_ms = int(now * 1000)
         for part, raw in self._parts(rows, self._terms | {"version": version}):
-            periods = {period_of(time) for time in {row[1] for row in part} if time is not None}
+            periods = {period_of(time) for time in set(map(_TIME, part)) if time is not None}
             self._seen = {p: at for p, at in self._seen.items() if self._rows - at <= GAP}
             index += [
                 (index_key(self._task, period), state.stored(written_ms))

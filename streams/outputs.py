@@ -1,17 +1,14 @@
-"""The records on the output topics, and what one pass of an actor produces."""
+"""The records on the output topics."""
 
 from base64 import b64encode
-from collections import Counter
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, Literal, NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from agent.batch import TASKS, Task
+from agent.batch import Task
 from streams.controls import Cause
-from streams.transitions import Entry
 
 # A dead letter holds this much of its record. The rest stays on the events topic, at its offset.
 _MOST_RAW_BYTES = 500_000
@@ -92,27 +89,6 @@ def dead_letter(
         "raw_base64": b64encode(raw).decode() if raw and text and text.encode() != raw else None,
         "raw_bytes": len(value or b""),
     }
-
-
-@dataclass
-class Output:
-    surcharges: list[Surcharge] = field(default_factory=list)
-    dispatches: list[Dispatch] = field(default_factory=list)
-    # For the learner: news of zones, finished transitions, and last a progress mark.
-    entries: list[Entry] = field(default_factory=list)
-    # The offset of each refused event, with the reason.
-    refused: list[tuple[int, str]] = field(default_factory=list)
-    # Events that were passed over, by cause.
-    skipped: Counter[str] = field(default_factory=Counter)
-    # Prices whose outcome never came, by surcharge.
-    missing: Counter[float] = field(default_factory=Counter)
-    # Outcomes of proposals, by whether the price charged was the same, other or unknown.
-    agreement: Counter[str] = field(default_factory=Counter)
-    # Each time that a policy or a rule failed, and a rule answered in its place.
-    failures: list[str] = field(default_factory=list)
-    journal: dict[Task, list[tuple[Any, ...]]] = field(
-        default_factory=lambda: {task: [] for task in TASKS}
-    )
 
 
 @lru_cache(maxsize=4096)

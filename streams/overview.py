@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from heapq import nsmallest
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from agent.batch import Task
 from streams.actor import Actor
+from streams.answers import Output
 from streams.controls import Control
-from streams.outputs import Output, Update
+from streams.outputs import Update
 
 _WINDOWS = 192
 _STRAY_S = 7 * 86_400
@@ -29,13 +32,15 @@ class Recent:
         self.agreement: Counter[str] = Counter()
 
     def add(self, output: Output) -> None:
-        for _, window, kind, *fields in output.journal["surcharge"]:
-            tally = self.windows[window]
-            if kind == "price":
-                tally.prices[fields[5]] += 1
-            else:
-                tally.outcomes += 1
-                tally.reward += fields[-2]
+        for priced in output.priced:
+            made = Counter(zip(priced.windows, priced.quotes.surcharge, strict=True))
+            for (window, fee), count in made.items():
+                self.windows[window].prices[fee] += count
+        settled = zip(output.settled.windows, output.settled.rewards, strict=True)
+        for window, run in groupby(settled, itemgetter(0)):
+            rewards, tally = list(map(itemgetter(1), run)), self.windows[window]
+            tally.outcomes += len(rewards)
+            tally.reward += sum(rewards)
         self.agreement += output.agreement
         # In the order first seen, so that a wrong clock's windows do not crowd the others out.
         while len(self.windows) > _WINDOWS:

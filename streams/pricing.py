@@ -14,15 +14,15 @@ from agent.arrays import Floats
 from agent.batch import SurchargeBatch
 from agent.checkpoint import Policy
 from streams import quoting
-from streams.controls import OPEN, Controls, Guard
+from streams.answers import Output, Priced
+from streams.controls import Controls, Guard
 from streams.events import Outcome, Refused, Slot
-from streams.outputs import Output, Surcharge, rfc3339
-from streams.quoting import Ask, Quote
-from streams.rewards import surcharge_reward
+from streams.quoting import Ask, Asks, Quotes
 from streams.roster import Roster
 from streams.settings import Service
-from streams.state import Change, change
-from streams.zone import PROBABILITIES, SHADOW, SURCHARGE, Awaited, Zone
+from streams.settling import Answered, settle
+from streams.state import Change, stored
+from streams.zone import PROBABILITIES, SLOT, SURCHARGE, Awaited, Zone
 
 # After an outcome that was too late, the fallback rule prices the zone for this many windows.
 _LATE_WINDOWS = 4
@@ -38,13 +38,14 @@ class Pricing:
         self._window_s = service.window_s
         self._patience_s = service.window_s + service.outcome_wait_minutes * 60
         self._most_awaited = 2 * self._patience_s // service.window_s + 2
-        self._too_late_min = service.late_after_min + (service.max_lateness_min or np.inf)
+        lateness = service.max_lateness_min
+        self._too_late_min = lateness and service.late_after_min + lateness
         self.zones: dict[str, Zone] = {}
         self._changed: set[Zone] = set()
-        self._dropped: list[str] = []
+        self._dropped: list[bytes] = []
         self.roster = Roster("surcharge")
         self._asked: list[_Asked] = []
-        self._answered: list[tuple[Zone, Awaited | None, int, Outcome, float]] = []
+        self._answered: list[Answered] = []
         self._given_up: list[Awaited] = []
 
     def slot(
@@ -57,31 +58,27 @@ class Pricing:
             zone = self.zones[event["zone_id"]] = Zone(event["zone_id"])
             zone.priced.forgotten_until = int(self.roster.forgotten_until)
         window = int(moment // self._window_s) * self._window_s
-        if window in zone.priced:
-            output.skipped["repeated slot"] += 1
-            return
-        if window < zone.priced.forgotten_until:
-            raise Refused("timestamp: too long ago to tell whether this window was priced")
-        zone.priced.add(window, window + self._window_s)
+        end = window + self._window_s
+        if not zone.priced.extend(window, end):
+            if window in zone.priced:
+                output.skipped["repeated slot"] += 1
+                return
+            if window < zone.priced.forgotten_until:
+                raise Refused("timestamp: too long ago to tell whether this window was priced")
+            zone.priced.add(window, end)
         awaited = zone.awaited
         while awaited and (
             (oldest := min(awaited)) + self._patience_s < moment
             or len(awaited) >= self._most_awaited
         ):
             self._given_up.append(awaited.pop(oldest))
-        awaited[window] = price = [
-            window,
-            event["pending_orders"],
-            event["online_riders"],
-            event["rain_mm"],
-            event["is_peak"],
-            self._shadow,
-        ]
-        guard = controls.guard(zone.id, window, window + self._window_s)
+        orders, riders = event["pending_orders"], event["online_riders"]
+        slot = (window, orders, riders, event["rain_mm"], event["is_peak"])
+        awaited[window] = price = [slot, self._shadow]
+        guard = controls.guard(zone.id, window, end)
         if moment < zone.late_until and not guard.fallback:
             guard = guard._replace(fallback="lateness")
         self._asked.append((zone, price, guard))
-        self._changed.add(zone)
 
     def outcome(self, event: Outcome, moment: float, output: Output) -> None:
         zone = self.zones.get(event["zone_id"])
@@ -94,14 +91,16 @@ class Pricing:
             raise Refused("slot: this zone has no price for that window")
         if price:
             self._changed.add(zone)
-            if (event.get("avg_delivery_min") or 0) > self._too_late_min:
+            if self._too_late_min and (event.get("avg_delivery_min") or 0) > self._too_late_min:
                 until = min(moment, window + self._patience_s) + _LATE_WINDOWS * self._window_s
                 zone.late_until = max(zone.late_until, until)
-        if late or not price:
-            output.skipped["late outcome" if late else "repeated outcome"] += 1
+        if late:
             self._given_up += [price] if price else []
-        if late or price:
-            self._answered.append((zone, None if late else price, window, event, moment))
+            self._answered.append((zone.key, None, window, moment, event))
+        elif price:
+            self._answered.append((zone.key, price, window, moment, event))
+        else:
+            output.skipped["repeated outcome"] += 1
 
     def decide(self, policy: Policy, now: float, output: Output) -> None:
         asked, self._asked = self._asked, []
@@ -117,23 +116,24 @@ class Pricing:
             self._price(wave, policy, now, output)
 
     def _price(self, wave: list[_Asked], policy: Policy, now: float, output: Output) -> None:
-        shadow, stepped = self._shadow, self._service.max_step
-        asks = [
-            Ask(
-                zone.id,
-                zone.key,
-                price[:SHADOW],
-                guard,
-                zone.latest_price(shadow) if stepped else None,
-            )
-            for zone, price, guard in wave
-        ]
-        quotes = quoting.quote(self._service, asks, policy, output.failures)
-        for (zone, price, _), ask, quote in zip(wave, asks, quotes, strict=True):
-            drawn = quote.source == "policy" and not quote.rule
-            price += (quote.surcharge, quote.probabilities if drawn else None)
-            zone.stand([price[0], quote.surcharge, 0, shadow], now - self._window_s)
-            self._publish(zone, ask, quote, 0, policy, output)
+        (zones, prices, guards), shadow = zip(*wave, strict=True), self._shadow
+        previous: list[float | None] = [None] * len(wave)
+        if self._service.max_step:
+            previous = [zone.latest_price(shadow) for zone in zones]
+        ids, keys = [zone.id for zone in zones], [zone.key for zone in zones]
+        asks = Asks(ids, keys, [price[SLOT] for price in prices], guards, previous)
+        quotes, undrawn = quoting.quote(self._service, asks, policy, output.failures)
+        priced = Priced(asks, quotes, [zone.tag for zone in zones], self._window_s, policy.version)
+        ended_by = now - self._window_s
+        for zone, price, window, fee, shares in zip(
+            zones, prices, priced.windows, quotes.surcharge, quotes.probabilities, strict=True
+        ):
+            price += (fee, shares)
+            zone.stand([window, fee, 0, shadow], ended_by)
+        for row in undrawn:
+            prices[row][PROBABILITIES] = None
+        self._changed.update(zones)
+        output.priced.append(priced)
 
     def enforce(self, controls: Controls, policy: Policy, moment: float, output: Output) -> None:
         """Replace each price that is valid after `moment` and breaks a cap, a floor or a fix."""
@@ -150,79 +150,23 @@ class Pricing:
                         zone.awaited[window][SURCHARGE:] = quote.surcharge, None
                     self._changed.add(zone)
                     ask = Ask(zone.id, zone.key, [window, *[np.nan] * 4], guard, price)
-                    self._publish(zone, ask, quote, revision + 1, policy, output)
-
-    def _publish(
-        self, zone: Zone, ask: Ask, quote: Quote, revision: int, policy: Policy, output: Output
-    ) -> None:
-        window = int(ask.slot[0])
-        record: Surcharge = {
-            "decision_id": zone.decision_id(window, revision),
-            "zone_id": zone.id,
-            "valid_from": rfc3339(window),
-            "valid_until": rfc3339(window + self._window_s),
-            "surcharge": quote.surcharge,
-            "probabilities": quote.probabilities,
-            "policy_version": policy.version,
-            "source": quote.source,
-        }
-        if revision:
-            record["supersedes"] = zone.decision_id(window, revision - 1)
-        if quote.cause:
-            record["cause"] = quote.cause
-        output.surcharges.append(record)
-        guard = None if ask.guard is OPEN else tuple(ask.guard)
-        output.journal["surcharge"].append(
-            (
-                zone.id,
-                window,
-                "price",
-                *ask.slot[1:],
-                record["decision_id"],
-                *quote,
-                ask.previous,
-                guard,
-            )
-        )
+                    both = Asks(*quoting.columns(ask)), Quotes(*quoting.columns(quote))
+                    output.priced.append(
+                        Priced(*both, [zone.tag], self._window_s, policy.version, revision + 1)
+                    )
 
     def finish(self, output: Output) -> tuple[SurchargeBatch, Floats] | None:
         """Return the joined transitions, and the time at which each became final."""
         output.missing.update(price[SURCHARGE] for price in self._given_up)
         answered, self._answered, self._given_up = self._answered, [], []
-        rows, keys, shares = [], [], []
-        for zone, price, window, event, moment in answered:
-            revenue, cost = event["gross_revenue"], event["rider_cost"]
-            minutes, charged = event.get("avg_delivery_min"), event.get("surcharge")
-            reward = surcharge_reward(revenue, cost, minutes or 0.0, self._service)
-            unused = _unusable(price, charged, output) if price else "late outcome"
-            orders = event.get("orders_completed"), event.get("orders_cancelled")
-            told = (moment, revenue, cost, minutes, *orders, charged)
-            output.journal["surcharge"].append((zone.id, window, "outcome", *told, reward, unused))
-            if price and unused:
-                output.skipped[unused] += 1
-            elif price:
-                rows.append((*price[:SHADOW], price[SURCHARGE], reward, max(moment, window)))
-                keys.append(zone.key)
-                shares.append(price[PROBABILITIES])
-        if not rows:
-            return None
-        table = np.array(rows, dtype=np.float64)
-        batch = SurchargeBatch(
-            zone=np.array(keys, dtype=np.uint64),
-            time=table[:, 0],
-            reward=table[:, 6],
-            conditions=table[:, 1:SHADOW],
-            tier=np.searchsorted(self._service.tiers, table[:, 5]),
-            probabilities=np.array(shares),
-        )
-        return batch, table[:, 7]
+        return settle(answered, self._service, output) if answered else None
 
     def changes(self) -> Iterator[Change]:
         changed, self._changed = self._changed, set()
         while self._dropped:
-            yield change(("prices", self._dropped.pop()), None)
+            yield self._dropped.pop(), None
         for zone in changed:
-            yield change(("prices", zone.id), zone.state())
+            yield zone.state_key, stored(zone.state())
 
     def restore(self, zone_id: str, value: Any) -> None:
         self.zones[zone_id] = Zone(zone_id)
@@ -230,11 +174,12 @@ class Pricing:
 
     def drop_silent(self, since: float) -> None:
         """Forget the zones that have had no slot from `since` on."""
-        for zone in [zone for zone in self.zones.values() if zone.priced.edges[-1] < since]:
-            self._given_up += zone.awaited.values()
-            self.roster.drop(zone.id, zone.priced.edges[-1] - 1e-3)
-            self._changed.discard(self.zones.pop(zone.id))
-            self._dropped.append(zone.id)
+        for zone in list(self.zones.values()):
+            if (last := zone.priced.edges[-1] if zone.priced.edges else 0) < since:
+                self._given_up += zone.awaited.values()
+                self.roster.drop(zone.id, last - 1e-3)
+                self._changed.discard(self.zones.pop(zone.id))
+                self._dropped.append(zone.state_key)
 
     def abandon_joins(self) -> None:
         """Learn from no awaited outcome: the prices were drawn from other tiers or windows."""
@@ -242,15 +187,3 @@ class Pricing:
             for price in zone.awaited.values():
                 price[PROBABILITIES] = None
             self._changed.add(zone)
-
-
-def _unusable(price: Awaited, charged: float | None, output: Output) -> str | None:
-    """Why an outcome may not be credited to its price, if it may not."""
-    agrees = charged is None or abs(charged - price[SURCHARGE]) <= 1e-6
-    if price[SHADOW]:
-        output.agreement["unknown" if charged is None else "same" if agrees else "other"] += 1
-        if charged is None:
-            return "outcome of an unknown price"
-    if not agrees:
-        return "outcome of another price"
-    return None if price[PROBABILITIES] else "price set by a rule or a control"

@@ -4,11 +4,12 @@ It keeps no state, so `explain` runs the same code on what the journal recorded.
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from agent import draws, surcharge
+from agent.arrays import Floats, Ints, table
 from agent.checkpoint import Policy
 from streams import guardrails, own_rules
 from streams.controls import OPEN, Cause, Guard
@@ -40,17 +41,58 @@ class Quote(NamedTuple):
     proposal: float | None = None
 
 
+class Asks(NamedTuple):
+    """The fields of `Ask`, as columns."""
+
+    zone_ids: Sequence[str]
+    zone_keys: Sequence[int]
+    slots: Sequence[Sequence[float]]
+    guards: Sequence[Guard]
+    previous: Sequence[float | None]
+
+
+class Quotes(NamedTuple):
+    """The fields of `Quote`, as columns."""
+
+    surcharge: list[float]
+    probabilities: list[list[float]]
+    source: list[Source]
+    cause: list[Cause | None]
+    rule: list[str | None]
+    proposal: list[float | None]
+
+
+def columns(row: Ask | Quote) -> list[list[Any]]:
+    return [[own] for own in row]
+
+
 def quote(
-    service: Service, asks: Sequence[Ask], policy: Policy, failures: list[str]
-) -> list[Quote]:
-    """No zone may ask twice where there is a step limit. What fails is added to `failures`."""
-    drawn = [] if service.price_policy else _draw(service, asks, policy, failures)
-    return [
-        own
-        if own and (ask.guard is OPEN or _draws(service, ask.guard))
-        else _without_a_draw(service, ask, failures)
-        for ask, own in zip(asks, drawn or [None] * len(asks), strict=True)
-    ]
+    service: Service, asks: Asks, policy: Policy, failures: list[str]
+) -> tuple[Quotes, list[int]]:
+    """Return the quotes, and the rows that were not drawn. What fails is added to `failures`.
+
+    No zone may ask twice where there is a step limit.
+    """
+    count = len(asks.slots)
+    blank: list[Any] = [None] * count
+    quotes = Quotes(blank[:], blank[:], ["policy"] * count, blank[:], blank[:], blank[:])
+    undrawn = list(range(count))
+    if not service.price_policy:
+        guards = dict.fromkeys(asks.guards) if asks.guards.count(OPEN) < count else {}
+        tiers, shares = _draw(service, asks, policy, bool(guards))
+        quotes.surcharge[:] = np.array(service.tiers)[tiers].tolist()
+        quotes.probabilities[:] = shares.tolist()
+        undrawn = np.flatnonzero(~np.isfinite(shares.sum(axis=1))).tolist()
+        failure = f"surcharge policy version {policy.version} gave no finite probabilities"
+        failures += [failure] * len(undrawn)
+        if barring := {guard for guard in guards if not _draws(service, guard)}:
+            barred = (row for row, guard in enumerate(asks.guards) if guard in barring)
+            undrawn = sorted({*undrawn, *barred})
+    for row in undrawn:
+        own = _without_a_draw(service, Ask._make(column[row] for column in asks), failures)
+        for column, value in zip(quotes, own, strict=True):
+            column[row] = value  # type: ignore[index]
+    return quotes, undrawn
 
 
 def _draws(service: Service, guard: Guard) -> bool:
@@ -61,29 +103,18 @@ def _overridden(service: Service, guard: Guard) -> bool:
     return guard.fixed is not None or (guard.cap is not None and guard.cap < service.tiers[0])
 
 
-def _draw(
-    service: Service, asks: Sequence[Ask], policy: Policy, failures: list[str]
-) -> list[Quote | None]:
-    _, zone_keys, slots, guards, previous = zip(*asks, strict=True)
-    rows, tiers = np.array(slots, dtype=np.float64), service.tiers
+def _draw(service: Service, asks: Asks, policy: Policy, guarded: bool) -> tuple[Ints, Floats]:
+    rows, tiers = table(asks.slots), service.tiers
     allowed = None
-    if service.max_step or any(guard is not OPEN for guard in guards):
-        allowed = guardrails.masks(tiers, guards, previous, service.max_step)["step"]
+    if service.max_step or guarded:
+        allowed = guardrails.masks(tiers, asks.guards, asks.previous, service.max_step)["step"]
     with np.errstate(all="ignore"):
         shares = surcharge.shares(policy.weights, rows[:, 1:], len(tiers), service.explore, allowed)
         if service.max_explore < 1:
             shares = guardrails.limit_exploring(shares, service.max_explore)
         shares = surcharge.rounded(shares)
-    seeded = draws.mix(np.array(zone_keys, dtype=np.uint64), service.seed)
-    taken = surcharge.draw(shares, draws.mix(seeded, rows[:, 0].astype(np.uint64)))
-    quotes: list[Quote | None] = [
-        Quote(tiers[tier], row, "policy")
-        for tier, row in zip(taken.tolist(), shares.tolist(), strict=True)
-    ]
-    for row in np.flatnonzero(~np.isfinite(shares.sum(axis=1))):
-        failures.append(f"surcharge policy version {policy.version} gave no finite probabilities")
-        quotes[row] = None
-    return quotes
+    seeded = draws.mix(np.array(asks.zone_keys, dtype=np.uint64), service.seed)
+    return surcharge.draw(shares, draws.mix(seeded, rows[:, 0].astype(np.uint64))), shares
 
 
 def _without_a_draw(service: Service, ask: Ask, failures: list[str]) -> Quote:

@@ -17,12 +17,17 @@ class Spans:
     def __contains__(self, moment: int) -> bool:
         return bisect_right(self.edges, moment) % 2 == 1
 
-    def add(self, start: int, end: int) -> None:
-        """Add [start, end), where `start` is not yet in the set."""
+    def extend(self, start: int, end: int) -> bool:
+        """Add [start, end) only if it continues the last span, as most do."""
         edges = self.edges
         if edges and edges[-1] == start:
             edges[-1] = end
-            return
+            return True
+        return False
+
+    def add(self, start: int, end: int) -> None:
+        """Add [start, end), where `start` is not yet in the set."""
+        edges = self.edges
         low, high = bisect_right(edges, start), bisect_right(edges, end)
         new = [start, end] if high % 2 == 0 else [start]
         if low and edges[low - 1] == start:

@@ -16,11 +16,12 @@ def encode(value: Any) -> bytes:
 
 
 def change(key: tuple[Any, ...], value: Any) -> Change:
-    return encode(key), None if value is None else stored(value)
+    """For a record that is kept a while before it is written."""
+    return encode(key), None if value is None else encode((FORMAT, value))
 
 
 def stored(value: Any) -> bytes:
-    return encode((FORMAT, value))
+    return orjson.dumps((FORMAT, value))
 
 
 def read(raw: bytes) -> Any:

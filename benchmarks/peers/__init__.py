@@ -1,7 +1,5 @@
-"""The same work in other libraries. `pricers` holds the peers for regret.
+"""The same work in other libraries.
 
-A peer for throughput is a module of its own. It runs as
-`python -m benchmarks.peers.NAME BROKER PREFIX DATA_DIR` until SIGTERM. It reads
-`PREFIX.events`, and writes one JSON price with `zone_id` and `valid_from` to `PREFIX.surcharges`
-for each slot. To time a new one, add it to `benchmarks.contenders.PEERS`.
+A streaming peer runs as `python -m benchmarks.peers.NAME BROKER PREFIX DATA_DIR` until SIGTERM. It
+reads `PREFIX.events`, and answers on `PREFIX.surcharges` and `PREFIX.dispatches`.
 """

@@ -9,7 +9,7 @@ import faust
 import uvloop
 
 from benchmarks.peers import job
-from benchmarks.shape import PARTITIONS
+from benchmarks.speed import PARTITIONS
 
 
 def main(broker: str, prefix: str, data: str) -> None:

@@ -19,7 +19,7 @@ from streams.evidence.cases import Case
 from streams.evidence.tables import CONDITIONS, OUTCOME
 from streams.loading import Request
 from streams.outputs import rfc3339
-from streams.quoting import Ask
+from streams.quoting import Ask, Asks, Quote
 from streams.rules import LOADING_RULES, PRICING_RULES, Conditions, Departure
 from streams.settings import Service
 
@@ -58,7 +58,8 @@ def _price(case: Case, service: Service, policy: Policy, run_rule: bool) -> Acco
             proposal = own_rules.price_or_raise(rule, Conditions.of(zone_id, slot, service.tiers))
         again = quoting.by_rule(service, ask, made["cause"], rule, proposal)
     else:
-        (again,) = quoting.quote(service, [ask], policy, [])
+        quotes, _ = quoting.quote(service, Asks(*quoting.columns(ask)), policy, [])
+        again = Quote._make(column[0] for column in quotes)
 
     price, shares = made["decided_surcharge"], made["probabilities"]
     overridden = made["source"] == "override"

@@ -2,17 +2,21 @@
 
 import logging
 import time
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
+import orjson
 from aiokafka import TopicPartition
 
 from agent.batch import TASKS
 from streams import events, journal, transitions
 from streams.actor import Actor
-from streams.kafka.clients import Write
+from streams.answers import Output
 from streams.kafka.feed import Chunk
+from streams.kafka.records import Write
 from streams.kafka.settings import JOURNALS
 from streams.kafka.shared import Shared
-from streams.outputs import Output, dead_letter
+from streams.outputs import Dispatch, Surcharge, dead_letter
 from streams.state import encode
 
 log = logging.getLogger("zonetide.repeating")
@@ -26,6 +30,7 @@ class Acting:
     def __init__(self, shared: Shared, partition: int) -> None:
         self._shared, self._partition, self._topic = shared, partition, shared.connection.topic
         self.state = TopicPartition(self._topic("state"), partition)
+        # Empty until `restore`, for the status page.
         self.actor = Actor(shared.service, partition)
 
     async def restore(self, records: dict[bytes, bytes]) -> tuple[int, list[Write]]:
@@ -56,7 +61,7 @@ class Acting:
         )
         output.refused += undecodable
         self.actor.next_offset = chunk.end
-        if not (chunk.records or output.entries or output.refused or output.surcharges):
+        if not (chunk.records or output.entries or output.refused or output.priced):
             return []
         shared.metrics.acted(len(chunk.records), output)
         shared.recent.add(output)
@@ -69,24 +74,23 @@ class Acting:
             self._shared.metrics.latency.observe(time.time() - chunk.records[0].timestamp / 1000)
 
     def _writes(self, output: Output) -> list[Write]:
-        topic, own, dumps = self._topic, self._partition, encode
+        topic, own = self._topic, self._partition
         prices, loads = topic("surcharges"), topic("dispatches")
         if self._shared.serving.shadow:
             prices = loads = topic("proposals")
-        writes: list[Write] = [
-            (prices, own, s["zone_id"].encode(), dumps(s)) for s in output.surcharges
+        return [
+            (prices, own, _by_zone(output.surcharges)),
+            (loads, own, _by_zone(output.dispatches)),
+            (topic("transitions"), 0, [(None, transitions.encode(e)) for e in output.entries]),
+            (self.state.topic, own, self.actor.changes()),
         ]
-        writes += [(loads, own, d["zone_id"].encode(), dumps(d)) for d in output.dispatches]
-        writes += [(topic("transitions"), 0, None, transitions.encode(e)) for e in output.entries]
-        return writes + [(self.state.topic, own, key, raw) for key, raw in self.actor.changes()]
 
     def _journal(self, output: Output, now: float) -> list[Write]:
         writes: list[Write] = []
         for task, version in self._shared.versions().items():
-            if rows := output.journal[task]:
-                records, index = self._journals[task].write(rows, version, now)
-                writes += [(self._topic(JOURNALS[task]), self._partition, *it) for it in records]
-                writes += [(self._topic("journal-index"), self._partition, *it) for it in index]
+            records, index = self._journals[task].write(output.journal(task), version, now)
+            writes.append((self._topic(JOURNALS[task]), self._partition, records))
+            writes.append((self._topic("journal-index"), self._partition, index))
         return writes
 
     def _letters(self, chunk: Chunk, output: Output) -> list[Write]:
@@ -97,10 +101,15 @@ class Acting:
             "%d dead letters, the first at %d:%d: %s", len(output.refused), own, offset, reason
         )
         records = {record.offset: (record.key, record.value) for record in chunk.records}
-        writes: list[Write] = []
+        letters = []
         for offset, reason in sorted(output.refused):
             key, raw = records.get(offset, (None, None))
             key = key and key[:_MOST_KEY_BYTES]
             letter = dead_letter(reason, self._topic("events"), own, offset, key, raw)
-            writes.append((self._topic("dead-letters"), 0, key, encode(letter)))
-        return writes
+            letters.append((key, encode(letter)))
+        return [(self._topic("dead-letters"), 0, letters)]
+
+
+def _by_zone(answers: Sequence[Surcharge | Dispatch]) -> Iterator[tuple[bytes, bytes]]:
+    keys = map(str.encode, map(itemgetter("zone_id"), answers))
+    return zip(keys, map(orjson.dumps, answers), strict=True)

@@ -45,7 +45,7 @@ class Archive:
         """A task's whole journal, a partition at a time."""
         for partition in self._partitions(JOURNALS[task]):
             async for record in self._whole(partition):
-                yield _page(record)
+                yield _page(partition, record)
 
     async def pages_about(self, task: Task, moment: float) -> AsyncIterator[Page]:
         """Those that hold a row filed in the same period as `moment`."""
@@ -60,7 +60,7 @@ class Archive:
                 async for record in self._run(partition, period, written_ms):
                     if record.offset not in seen:
                         seen.add(record.offset)
-                        yield _page(record)
+                        yield _page(partition, record)
 
     async def _run(
         self, partition: TopicPartition, period: int, began_ms: int
@@ -85,7 +85,7 @@ class Archive:
         (first, _), end, length = await self._extent(partition), page.offset, 8
         while end > first:
             start = max(first, end - length)
-            yield [_page(record) async for record in self._from(partition, start, end)]
+            yield [_page(partition, record) async for record in self._from(partition, start, end)]
             end, length = start, 2 * length
 
     async def policies(self, versions: Iterable[int]) -> list[Policy]:
@@ -135,9 +135,9 @@ def _version(record: Any) -> int:
     return int(record.key.rpartition(b"/")[2])
 
 
-def _page(record: Any) -> Page:
+def _page(partition: TopicPartition, record: Any) -> Page:
     written_ms = orjson.loads(record.key)[0]
-    return Page(record.partition, record.offset, written_ms, **state.read(record.value))
+    return Page(partition.partition, record.offset, written_ms, **state.read(record.value))
 
 
 @asynccontextmanager

@@ -2,20 +2,20 @@
 
 import asyncio
 import time
-from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
 from streams.errors import ServiceError
-from streams.kafka import compaction, security
+from streams.kafka import security
+from streams.kafka.records import Packed, Record, mend_reading
 from streams.kafka.settings import Connection
 
-compaction.read_past_emptied_markers()
+mend_reading()
 
 # Losing one broker of three stalls every client for up to 13 s, and all then goes on.
 DEADLINE_S = 30.0
@@ -25,9 +25,6 @@ GIVE_UP_S = 120.0
 MOST_RECORD_BYTES = 4 * 2**20
 _BATCH_BYTES = 900_000
 FAILURES: tuple[type[Exception], ...] = (KafkaError, TimeoutError, ConnectionError)
-
-# Topic, partition, key and value.
-Write = tuple[str, int, bytes | None, bytes | None]
 
 
 def arguments(connection: Connection) -> dict[str, Any]:
@@ -98,17 +95,11 @@ async def admin(connection: Connection) -> AsyncIterator[AIOKafkaAdminClient]:
             raise ServiceError(f"Kafka at {connection.broker} failed: {error!r}") from error
 
 
-async def send(producer: AIOKafkaProducer, writes: Iterable[Write]) -> None:
+async def send(producer: AIOKafkaProducer, batches: Packed) -> None:
     """Send in bulk, and wait for every acknowledgement.
 
     aiokafka commits a transaction even if a send in it failed, so none may be left unchecked.
     """
-    batches: defaultdict[tuple[str, int], list[Any]] = defaultdict(list)
-    for topic, partition, key, value in writes:
-        own = batches[topic, partition]
-        if not own or own[-1].append(key=key, value=value, timestamp=None) is None:
-            own.append(producer.create_batch())
-            own[-1].append(key=key, value=value, timestamp=None)
 
     async def deliver(topic: str, partition: int) -> None:
         for batch in batches[topic, partition]:
@@ -137,7 +128,7 @@ async def first_offset(connection: Connection, partition: TopicPartition) -> int
 
 async def records(
     consumer: AIOKafkaConsumer, partition: TopicPartition, end: int
-) -> AsyncIterator[ConsumerRecord]:
+) -> AsyncIterator[Record]:
     """Read from the consumer's position up to `end`, or raise if that makes no headway."""
     reached, deadline = -1, 0.0
     while True:

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from streams import state
 from streams.kafka import clients
+from streams.kafka.records import pack
 from streams.kafka.settings import Connection
 
 _LEAD_S = 6 * 3600
@@ -60,5 +61,5 @@ class Convoy:
                         await asyncio.sleep(_TELL_EVERY_S)
                         news, self._news = self._news, {}
                         places = {b"%s%d" % (_KEY, p): state.stored(at) for p, at in news.items()}
-                        await clients.send(producer, [(topic, 0, *it) for it in places.items()])
+                        await clients.send(producer, pack(producer, [(topic, 0, places.items())]))
             await asyncio.sleep(1)

@@ -1,8 +1,10 @@
 """What passes between Faust's consumer thread and the owners of partitions."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from aiokafka import TopicPartition
+
+from streams.kafka.records import Record
 
 
 class Chunk(NamedTuple):
@@ -11,7 +13,7 @@ class Chunk(NamedTuple):
     partition: TopicPartition
     start: int
     end: int
-    records: list[Any]
+    records: list[Record]
     lag: int
     # How many offsets from `start` on had been deleted before they were read.
     lost: int = 0

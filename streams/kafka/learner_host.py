@@ -30,7 +30,7 @@ LENGTH = struct.Struct("!Q")
 PROGRESS = b"progress"
 MODEL, _WINDOWS = b"model", b"windows"
 
-Writes = list[tuple[str, int, bytes | None, bytes | None]]
+Writes = list[tuple[str, int, list[state.Change]]]
 
 
 class Start(NamedTuple):
@@ -83,32 +83,38 @@ class LearnerHost:
             if isinstance(entry, transitions.Residents):
                 splits += self._homes.receive(entry)
             lessons += self._learner.receive(offset, entry)
-        writes: Writes = [(topic("learner-state"), 0, *change) for change in self._homes.changes()]
-        if not (lessons or writes) and windows.watermark.window == before:
+        moved = list(self._homes.changes())
+        if not (lessons or moved) and windows.watermark.window == before:
             return [], [], []
         updates = [update for update, _ in lessons]
-        writes += self._publish([policy for update, policy in lessons if update["epochs"]])
-        writes += [(topic("updates"), 0, u["task"].encode(), orjson.dumps(u)) for u in updates]
+        writes = self._publish([policy for update, policy in lessons if update["epochs"]])
+        letters: list[state.Change] = []
         for zone_id, reason, partition, offset in splits:
             letter = dead_letter(reason, topic("events"), partition, offset, zone_id.encode(), None)
-            writes.append((topic("dead-letters"), 0, zone_id.encode(), orjson.dumps(letter)))
+            letters.append((zone_id.encode(), state.encode(letter)))
+        writes += [
+            (topic("learner-state"), 0, moved),
+            (topic("updates"), 0, [(u["task"].encode(), state.encode(u)) for u in updates]),
+            (topic("dead-letters"), 0, letters),
+        ]
         return updates, splits, writes
 
     def _publish(self, policies: list[Policy]) -> Writes:
         """Every version goes to the history. Workers and a restart need only the last."""
         topic, windows = self._topic, self._learner.windows
-        writes: Writes = []
+        history: list[state.Change] = []
         latest = {PROGRESS: state.stored({"watermark": windows.watermark.window})}
         for policy in policies:
             latest[policy.task.encode()] = raw = policy.to_bytes()
-            writes.append(
-                (topic("policy-history"), 0, f"{policy.task}/{policy.version}".encode(), raw)
-            )
-        writes += [(topic("policies"), 0, key, raw) for key, raw in latest.items()]
-        writes.append((topic("learner-state"), 0, _WINDOWS, state.stored(windows.state())))
+            history.append((f"{policy.task}/{policy.version}".encode(), raw))
+        own = {_WINDOWS: state.stored(windows.state())}
         if policies:
-            writes.append((topic("learner-state"), 0, MODEL, self._learner.checkpoint.to_bytes()))
-        return writes
+            own[MODEL] = self._learner.checkpoint.to_bytes()
+        return [
+            (topic("policy-history"), 0, history),
+            (topic("policies"), 0, list(latest.items())),
+            (topic("learner-state"), 0, list(own.items())),
+        ]
 
 
 def _serve() -> None:

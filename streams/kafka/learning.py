@@ -14,9 +14,9 @@ from agent.arrays import FormatError
 from streams.controls import Controls
 from streams.errors import InputError, ServiceError
 from streams.kafka import learner_host
-from streams.kafka.clients import Write
 from streams.kafka.feed import Chunk
 from streams.kafka.learner_host import LENGTH, Start
+from streams.kafka.records import Write
 from streams.kafka.shared import Shared
 
 log = logging.getLogger("zonetide.repeating")

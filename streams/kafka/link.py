@@ -17,6 +17,7 @@ from streams.errors import ServiceError
 from streams.events import Event
 from streams.kafka import clients, topics
 from streams.kafka.learner_host import PROGRESS
+from streams.kafka.records import pack
 from streams.kafka.settings import Connection, Topic
 
 
@@ -36,16 +37,18 @@ class Link:
     async def send(self, events: Iterable[Event]) -> None:
         """A zone's events go where Kafka's Java client would put them. A tick goes everywhere."""
         topic, partitions = self.connection.topic("events"), self._partitions
-        writes: list[clients.Write] = []
+        placed: list[list[tuple[bytes | None, bytes]]] = [[] for _ in range(partitions)]
         for event in events:
             raw = state.encode(event)
             if event["type"] == "tick":
-                writes += [(topic, partition, None, raw) for partition in range(partitions)]
+                for records in placed:
+                    records.append((None, raw))
             else:
                 key, hashed = _key(event["zone_id"])
-                writes.append((topic, hashed % partitions, key, raw))
+                placed[hashed % partitions].append((key, raw))
+        batches = pack(self._producer, [(topic, *own) for own in enumerate(placed)])
         async with asyncio.timeout(2 * clients.DEADLINE_S):
-            await clients.send(self._producer, writes)
+            await clients.send(self._producer, batches)
 
     async def receive(self, take: Callable[[str, Any], None]) -> None:
         """Wait a moment for records, and hand over each with its topic's short name."""

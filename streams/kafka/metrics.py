@@ -2,13 +2,15 @@
 
 from collections import Counter as Tally
 from collections.abc import Sequence
-from typing import Any, get_args
+from itertools import chain
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 
 from agent.batch import TASKS
+from streams.answers import Output
 from streams.controls import Cause
-from streams.outputs import Output, Update
+from streams.outputs import Update
 from streams.transitions import Part
 
 _LATENCY_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
@@ -58,13 +60,16 @@ class Metrics:
         self._events.inc(events)
         self._dead_letters.inc(len(output.refused))
         self._failures.inc(len(output.failures))
-        answers: list[Sequence[Any]] = [output.surcharges, output.dispatches]
-        for task, made in zip(TASKS, answers, strict=True):
-            if made:
-                self._decisions.labels(task).inc(len(made))
-                for cause, count in Tally(r["cause"] for r in made if "cause" in r).items():
+        causes = {
+            "surcharge": Tally(chain.from_iterable(own.quotes.cause for own in output.priced)),
+            "dispatch": Tally(load.get("cause") for load in output.dispatches),
+        }
+        for task, made in causes.items():
+            for cause, count in made.items():
+                self._decisions.labels(task).inc(count)
+                if cause:
                     self._fallbacks.labels(task, cause).inc(count)
-        prices = Tally(price["surcharge"] for price in output.surcharges)
+        prices = Tally(chain.from_iterable(own.quotes.surcharge for own in output.priced))
         for counter, counts in ((self._prices, prices), (self._missing, output.missing)):
             for fee, count in counts.items():
                 counter.labels(self._tiers.get(fee, "other")).inc(count)

@@ -12,6 +12,7 @@ from agent.arrays import FormatError, check_format
 from streams.controls import Control, Controls
 from streams.errors import InputError
 from streams.kafka import clients
+from streams.kafka.records import pack
 from streams.kafka.settings import Connection
 from streams.settings import Service
 
@@ -79,5 +80,6 @@ async def give(connection: Connection, control: Control) -> None:
     raw = control.model_dump_json(exclude_none=True).encode()
     async with clients.started(clients.new_producer(connection)) as producer:
         async with asyncio.timeout(clients.DEADLINE_S):
-            await clients.send(producer, [(connection.topic("controls"), 0, None, raw)])
+            write = (connection.topic("controls"), 0, [(None, raw)])
+            await clients.send(producer, pack(producer, [write]))
     await asyncio.sleep(_FRESH_S)

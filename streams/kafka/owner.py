@@ -12,6 +12,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from itertools import chain
 from typing import Protocol
 
 from aiokafka import AIOKafkaProducer, TopicPartition
@@ -25,8 +26,8 @@ from aiokafka.errors import (
 from agent.arrays import FormatError
 from streams.errors import InputError, ServiceError
 from streams.kafka import clients, security
-from streams.kafka.clients import Write
 from streams.kafka.feed import Chunk, Feed
+from streams.kafka.records import Packed, Write, pack
 from streams.kafka.settings import Connection
 
 log = logging.getLogger("zonetide")
@@ -52,7 +53,8 @@ class Role(Protocol):
     async def turn(self, chunk: Chunk) -> None:
         """Wait for whatever must come before work on `chunk`."""
 
-    async def work(self, chunk: Chunk) -> list[Write]: ...
+    async def work(self, chunk: Chunk) -> list[Write]:
+        """The writes are read at once, before anything else can run."""
 
     def committed(self, chunk: Chunk) -> None: ...
 
@@ -130,7 +132,7 @@ class Owner:
                 raise InputError(
                     f"a record in {role.state.topic}[{role.state.partition}] {error}"
                 ) from error
-            await self._commit(producer, writes, None)
+            await self._commit(producer, pack(producer, writes), None)
             self._position = self._feed.cursors[self._partition] = shown = restored = position
             self.ready, shown_at, began = True, 0.0, time.monotonic()
             self.busy_since = began
@@ -141,7 +143,7 @@ class Owner:
                 await role.turn(chunk)
                 self.busy_since = time.monotonic()
                 # The next chunk is worked on while the last one's transaction commits.
-                writes, position = await role.work(chunk), chunk.end
+                batches, position = pack(producer, await role.work(chunk)), chunk.end
                 offset = None
                 if position != shown and time.monotonic() - shown_at > _OFFSETS_EVERY_S:
                     offset, shown, shown_at = position, position, time.monotonic()
@@ -149,10 +151,10 @@ class Owner:
                     await commit
                 if chunk.start > restored or time.monotonic() - began > clients.DEADLINE_S:
                     self._failing_since = None
-                commit = asyncio.create_task(self._commit(producer, writes, offset, chunk))
+                commit = asyncio.create_task(self._commit(producer, batches, offset, chunk))
             if commit:
                 await commit
-            await self._commit(producer, [], position)
+            await self._commit(producer, {}, position)
         finally:
             self.ready, self._position, self._queue, self.busy_since = False, None, [], None
             self._feed.cursors.pop(self._partition, None)
@@ -180,7 +182,7 @@ class Owner:
             await self._arrived.wait()
         if self._stopping:
             return None
-        records = [record for chunk in self._queue for record in chunk.records]
+        records = list(chain.from_iterable(chunk.records for chunk in self._queue))
         whole = self._queue[-1]._replace(start=self._queue[0].start, records=records)
         records, rest = records[: self.role.most_records], records[self.role.most_records :]
         if len(rest) < self.role.most_records:
@@ -194,15 +196,15 @@ class Owner:
     async def _commit(
         self,
         producer: AIOKafkaProducer,
-        writes: list[Write],
+        batches: Packed,
         offset: int | None,
         chunk: Chunk | None = None,
     ) -> None:
-        if not writes and offset is None:
+        if not batches and offset is None:
             return
         async with asyncio.timeout(clients.DEADLINE_S):
             await producer.begin_transaction()
-            await clients.send(producer, writes)
+            await clients.send(producer, batches)
             if offset is not None:
                 offsets = {self._partition: offset}
                 await producer.send_offsets_to_transaction(offsets, self._connection.prefix)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable
 
 import orjson
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from agent.arrays import FormatError
 from agent.batch import TASKS, Task
@@ -14,6 +14,7 @@ from agent.checkpoint import Policy
 from streams.errors import InputError
 from streams.kafka import clients
 from streams.kafka.convoy import Convoy
+from streams.kafka.records import Record
 from streams.kafka.settings import Connection
 from streams.outputs import Update
 from streams.settings import Service
@@ -53,7 +54,7 @@ class Policies:
             convoy.hear({key: record.value for key, record in latest.items()})
             self.updates += (orjson.loads(r.value) for r in fetched.get(self._updates, ()))
 
-    def _apply(self, records: Iterable[ConsumerRecord]) -> None:
+    def _apply(self, records: Iterable[Record]) -> None:
         try:
             for record in records:
                 if record.key.decode() in TASKS:

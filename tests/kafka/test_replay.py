@@ -85,7 +85,7 @@ def test_with_learning_off_two_workers_decide_exactly_as_the_backtest(service, t
     engine, expected = Engine(frozen, warm()), {}
     for step in world.steps():
         output, _ = engine.process(step.events, time.time())
-        world.answer(step, output.surcharges, output.dispatches)
+        world.answer(step, output.fees(), output.dispatches)
         expected |= {d["decision_id"]: d for d in (*output.surcharges, *output.dispatches)}
     decided = service.read("surcharges") + service.read("dispatches")
     assert len(decided) == len(expected) == 12 * 96 + 120
