@@ -1,6 +1,7 @@
 """Finished transitions, as columns with one row each."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -82,5 +83,5 @@ def pad(rows: Sequence[Any], fill: float) -> NDArray[Any]:
     """Stack rows of unequal length."""
     lengths = np.array([len(row) for row in rows])
     out = np.full((len(rows), max(1, lengths.max())), fill)
-    out[np.arange(out.shape[1]) < lengths[:, None]] = np.concatenate(rows)
+    out[np.arange(out.shape[1]) < lengths[:, None]] = list(chain.from_iterable(rows))
     return out

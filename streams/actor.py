@@ -55,7 +55,7 @@ class Actor:
         if controls is not self._enforced:
             self._enforced = controls
             pricing.enforce(controls, policies["surcharge"], self.clock.present(now), output)
-        latest, heard = now + limits.FUTURE_S, False
+        latest, heard, queued = now + limits.FUTURE_S, False, dispatching.queued
         for offset, event in events:
             moment = event["timestamp"].timestamp()
             try:
@@ -70,7 +70,7 @@ class Actor:
                     heard = True
                     continue
                 else:
-                    dispatching.receive(offset, event, moment, output)
+                    queued[event["zone_id"]].append((offset, event, moment))
             except Refused as refusal:
                 output.refused.append((offset, str(refusal)))
                 continue

@@ -1,7 +1,9 @@
 """One zone's waiting packages, kept in the order that the dispatch policy reads them."""
 
+from array import array
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ from streams.rewards import expiry_cost, load_reward
 from streams.settings import Service
 
 _LATER_DEPARTURES: list[int] = SLACK_EDGES[1:-1].tolist()
+_EMPTY = array("i", [0] * CELLS)
 
 
 class Parcel(NamedTuple):
@@ -25,15 +28,25 @@ class Parcel(NamedTuple):
 class Grid(NamedTuple):
     """For each cell, how many packages it holds and where they start in their level's queue."""
 
-    counts: list[int]
+    counts: "array[int]"
     starts: dict[int, int]
     # The earliest deadline of each column after the first.
     edges: list[float]
 
 
+@cache
+def _scale(service: Service) -> tuple[list[tuple[float, int]], float]:
+    """By priority, its points and its least level; and the points of one kilometre."""
+    point, urgent = service.delivered_weight + service.missed_weight or 1, service.urgent_level
+    worth = [load_reward(own, 0.0, service) + expiry_cost(own, service) for own in range(11)]
+    by_priority = [(own / point, urgent * (place > urgent)) for place, own in enumerate(worth)]
+    return by_priority, load_reward(0.0, 1.0, service) / point
+
+
 class Backlog:
     def __init__(self, service: Service) -> None:
-        self._service, self._urgent_level = service, service.urgent_level
+        self._urgent_level = service.urgent_level
+        self._by_priority, self._per_km = _scale(service)
         self._queues: list[list[Parcel]] = [[] for _ in range(LEVELS)]
         self._size = 0
 
@@ -48,11 +61,9 @@ class Backlog:
 
         It is never above the priority's own level. An urgent package is never below the urgent one.
         """
-        rewards = self._service
-        worth = load_reward(parcel.priority, parcel.distance_km, rewards)
-        worth += expiry_cost(parcel.priority, rewards)
-        points = round(worth / (rewards.delivered_weight + rewards.missed_weight or 1))
-        return max(points - 1, self._urgent_level if parcel.priority > self._urgent_level else 0)
+        points, least = self._by_priority[parcel.priority]
+        level = round(points + self._per_km * parcel.distance_km) - 1
+        return level if level > least else least
 
     def by_urgency(self) -> list[list[Parcel]]:
         """The urgent packages and then the others, or all as one where none is set apart."""
@@ -66,8 +77,8 @@ class Backlog:
         self._size += 1
         return level
 
-    def remove(self, parcel: Parcel) -> None:
-        queue = self._queues[self.level(parcel)]
+    def remove(self, parcel: Parcel, level: int) -> None:
+        queue = self._queues[level]
         del queue[bisect_left(queue, parcel)]
         self._size -= 1
 
@@ -85,27 +96,22 @@ class Backlog:
     def grid(self, departure: float, interval_s: float) -> Grid:
         """Count packages by level and slack, in time that follows the number of cells."""
         edges = [departure + later * interval_s for later in _LATER_DEPARTURES]
-        grid = Grid([0] * CELLS, {}, edges)
+        counts, starts = _EMPTY[:], {}
         for level, queue in enumerate(self._queues):
-            start = 0
-            while start < len(queue):
-                slack = bisect_right(edges, queue[start].deadline)
-                end = (
-                    len(queue)
-                    if slack == len(edges)
-                    else bisect_left(queue, (edges[slack],), start)
-                )
-                grid.counts[level * SLACKS + slack] = end - start
-                grid.starts[level * SLACKS + slack] = start
-                start = end
-        return grid
+            start, size = 0, len(queue)
+            while start < size:
+                slack = bisect_right(edges, queue[start][0])
+                end = size if slack == SLACKS - 1 else bisect_left(queue, (edges[slack],), start)
+                cell = level * SLACKS + slack
+                counts[cell], starts[cell], start = end - start, start, end
+        return Grid(counts, starts, edges)
 
     def cell_of(self, grid: Grid, parcel: Parcel) -> int:
         return self.level(parcel) * SLACKS + bisect_right(grid.edges, parcel.deadline)
 
     def parcels_at(self, grid: Grid, cells: Iterable[int]) -> list[Parcel]:
         """The packages that a sequence of draws from `grid` stands for."""
-        places = dict(grid.starts)
+        places = grid.starts.copy()
         parcels = []
         for cell in cells:
             parcels.append(self._queues[cell // SLACKS][places[cell]])

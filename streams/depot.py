@@ -4,11 +4,14 @@ Every package that arrived is in exactly one of four states: waiting, loaded, ex
 Only a truck's time expires a package, or lets a finished one be forgotten.
 """
 
+from array import array
 from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import chain
 from math import inf
 from typing import Any, Literal, NamedTuple
+
+from orjson import dumps
 
 from agent import draws
 from agent.dispatch import LEVELS
@@ -18,7 +21,7 @@ from streams.events import Package, PackageStatus, Refused, Truck
 from streams.journal import Row
 from streams.rewards import expiry_cost, load_reward
 from streams.settings import Service
-from streams.state import Change, change
+from streams.state import Change, stored
 
 # How long after its deadline a finished package, or after leaving a truck, is known as a repeat.
 MEMORY_S = 7 * 86_400
@@ -28,20 +31,21 @@ _EXPIRED_CHARS = 200_000
 # `unreported` has expired, and no record has said so yet. `taken` was loaded by someone else.
 Fate = Literal["waiting", "loaded", "taken", "cancelled", "unreported", "expired"]
 _UNFINISHED = ("waiting", "unreported")
+_LEFT = stored(True)
 
 
 class Tracked:
-    __slots__ = ("fate", "parcel", "since")
+    __slots__ = ("fate", "level", "parcel", "since")
 
-    def __init__(self, parcel: Parcel, fate: Fate, since: float) -> None:
-        self.parcel, self.fate, self.since = parcel, fate, since
+    def __init__(self, parcel: Parcel, level: int, fate: Fate, since: float) -> None:
+        self.parcel, self.level, self.fate, self.since = parcel, level, fate, since
 
 
 class Trip(NamedTuple):
     """The last truck's decision, which becomes a transition when the next truck comes."""
 
     time: float
-    counts: list[int]
+    counts: "array[int]"
     rates: list[float]
     capacity: int
     cells: list[int]
@@ -54,8 +58,13 @@ class Trip(NamedTuple):
 
 
 class Depot:
-    def __init__(self, zone_id: str, service: Service, unknown_until: float = 0.0) -> None:
-        """An event up to `unknown_until` may be a repeat from before this zone was last dropped."""
+    def __init__(
+        self, zone_id: str, service: Service, journal: list[Row], unknown_until: float = 0.0
+    ) -> None:
+        """Each move of a package is added to `journal`.
+
+        An event up to `unknown_until` may be a repeat from before this zone was last dropped.
+        """
         self.id = zone_id
         self.key = draws.key_of(zone_id)
         self.backlog = Backlog(service)
@@ -64,9 +73,7 @@ class Depot:
         self.reward = 0.0
         self.arrivals = [0] * LEVELS
         self.departures = 0
-        # Rows for the journal, which the caller takes away.
-        self.journal: list[Row] = []
-        self._rewards = service
+        self._rewards, self._journal = service, journal
         self._packages: dict[str, Tracked] = {}
         self._trucks: set[tuple[float, str]] = set()
         self._unreported: list[Parcel] = []
@@ -90,11 +97,18 @@ class Depot:
         if len(self.backlog) >= limits.BACKLOG:
             raise Refused(f"zone_id: its backlog is at the limit of {limits.BACKLOG:,} packages")
         parcel = Parcel(deadline, event["distance_km"], moment, package_id, event["priority"])
-        self._packages[package_id] = Tracked(parcel, "waiting", moment)
-        self._changed_packages.add(package_id)
-        self._note(parcel, "waiting", moment)
-        self.arrivals[self.backlog.add(parcel)] += 1
+        self._packages[package_id] = Tracked(parcel, self._queue(parcel, moment), "waiting", moment)
         return True
+
+    def _queue(self, parcel: Parcel, moment: float) -> int:
+        due, km, arrival, package_id, priority = parcel
+        level = self.backlog.add(parcel)
+        self.arrivals[level] += 1
+        self._changed_packages.add(package_id)
+        self._journal.append(
+            (self.id, None, "package", moment, "waiting", package_id, due, km, arrival, priority)
+        )
+        return level
 
     def set_status(self, event: PackageStatus, moment: float) -> bool:
         """Apply news of a package. Return False where it changes nothing."""
@@ -108,17 +122,17 @@ class Depot:
                 return False
             if tracked.fate == "loaded":
                 self.reward -= load_reward(parcel.priority, parcel.distance_km, self._rewards)
-            self.arrivals[self.backlog.add(parcel)] += 1
-            self._settle(parcel, "waiting", moment)
+            self._queue(parcel, moment)
+            tracked.fate, tracked.since = "waiting", moment
         elif tracked.fate == "waiting":
             # So is a loading from before the failure that brought the package back.
             if status == "loaded" and tracked.since != parcel.arrival and moment <= tracked.since:
                 return False
-            self.backlog.remove(parcel)
-            self._settle(parcel, "taken" if status == "loaded" else "cancelled", moment)
+            self.backlog.remove(parcel, tracked.level)
+            self._settle(tracked, "taken" if status == "loaded" else "cancelled", moment)
         elif status == "cancelled" and tracked.fate in ("loaded", "taken"):
             # It is on a truck. Should that delivery fail, it must not come back.
-            self._settle(parcel, "cancelled", moment)
+            self._settle(tracked, "cancelled", moment)
         else:
             return False
         return True
@@ -136,7 +150,7 @@ class Depot:
         for parcel in self.backlog.expire(moment):
             self.reward -= expiry_cost(parcel.priority, self._rewards)
             heappush(self._unreported, parcel)
-            self._settle(parcel, "unreported", moment)
+            self._settle(self._packages[parcel.id], "unreported", moment)
         # By the truck before, so that one stray time does not wipe the zone's memory.
         if self.trip:
             self._forget(min(moment, self.trip.time) - MEMORY_S)
@@ -144,37 +158,38 @@ class Depot:
 
     def load(self, parcels: list[Parcel], trip: Trip) -> None:
         """Put packages on the truck, which opens the next transition."""
-        self.trip, self.reward, self.arrivals = trip, 0.0, [0] * LEVELS
+        self.trip, self.arrivals = trip, [0] * LEVELS
         self.departures += 1
+        priority = distance_km = 0.0
         for parcel in parcels:
-            self.backlog.remove(parcel)
-            self.reward += load_reward(parcel.priority, parcel.distance_km, self._rewards)
+            tracked = self._packages[parcel.id]
+            self.backlog.remove(parcel, tracked.level)
+            priority, distance_km = priority + parcel.priority, distance_km + parcel.distance_km
             # A failure must come after the one that last returned this package.
-            since = max(trip.time, self._packages[parcel.id].since + 1e-6)
-            self._settle(parcel, "loaded", since)
+            since = tracked.since + 1e-6
+            self._settle(tracked, "loaded", trip.time if trip.time > since else since)
+        self.reward = load_reward(priority, distance_km, self._rewards)
 
     def report_expired(self) -> tuple[list[str], int]:
         """Return the expired ids for one record, and how many are left for the next."""
         reported, room = [], _EXPIRED_CHARS
         while self._unreported and room > 0:
             tracked = self._packages[heappop(self._unreported).id]
-            self._settle(tracked.parcel, "expired", tracked.since)
+            self._settle(tracked, "expired", tracked.since)
             reported.append(tracked.parcel.id)
             room -= len(tracked.parcel.id) + 1
         return reported, len(self._unreported)
 
-    def _settle(self, parcel: Parcel, fate: Fate, moment: float) -> None:
-        tracked = self._packages[parcel.id]
-        if "waiting" in (fate, tracked.fate):
-            self._note(parcel, "expired" if fate == "unreported" else fate, moment)
+    def _settle(self, tracked: Tracked, fate: Fate, moment: float) -> None:
+        """Give a package any fate but waiting."""
+        deadline, _, _, package_id, _ = tracked.parcel
+        if tracked.fate == "waiting":
+            told = "expired" if fate == "unreported" else fate
+            self._journal.append((self.id, None, "package", moment, told, package_id))
         tracked.fate, tracked.since = fate, moment
-        self._changed_packages.add(parcel.id)
-        if fate not in _UNFINISHED:
-            heappush(self._finished, (parcel.deadline, parcel.id))
-
-    def _note(self, parcel: Parcel, fate: Fate, moment: float) -> None:
-        told = (self.id, None, "package", moment, fate, parcel.id)
-        self.journal.append((*told, *parcel[:3], parcel.priority) if fate == "waiting" else told)
+        self._changed_packages.add(package_id)
+        if fate != "unreported":
+            heappush(self._finished, (deadline, package_id))
 
     def _forget(self, before: float) -> None:
         while self._left and self._left[0][0] < before:
@@ -201,21 +216,20 @@ class Depot:
         """Delete every record that `changes` wrote."""
         self._changed_packages.update(self._packages)
         self._changed_trucks.update(self._trucks)
-        return ((key, None) for key, _ in self.changes())
+        yield from ((key, None) for key, _ in self.changes())
 
     def changes(self) -> Iterator[Change]:
         """A record for the zone, and one for each package and truck, so that none grows large."""
         forgotten = (self._forgotten_deadline, self._forgotten_truck, self._unknown_until)
-        trip = self.trip and tuple(self.trip)
-        yield change(
-            ("depot", self.id), (trip, self.reward, self.arrivals, self.departures, forgotten)
-        )
+        trip = self.trip and (self.trip.time, self.trip.counts.tolist(), *self.trip[2:])
+        own = (trip, self.reward, self.arrivals, self.departures, forgotten)
+        yield dumps(("depot", self.id)), stored(own)
         for package_id in self._changed_packages:
             tracked = self._packages.get(package_id)
-            value = tracked and (tracked.fate, tracked.since, *tracked.parcel)
-            yield change(("package", self.id, package_id), value)
+            value = tracked and stored((tracked.fate, tracked.since, *tracked.parcel))
+            yield dumps(("package", self.id, package_id)), value
         for truck in self._changed_trucks:
-            yield change(("truck", self.id, *truck), True if truck in self._trucks else None)
+            yield dumps(("truck", self.id, *truck)), _LEFT if truck in self._trucks else None
         self._changed_packages.clear()
         self._changed_trucks.clear()
 
@@ -225,11 +239,12 @@ class Depot:
             if kind == "depot":
                 trip, self.reward, self.arrivals, self.departures, forgotten = value
                 self._forgotten_deadline, self._forgotten_truck, self._unknown_until = forgotten
-                self.trip = Trip(*trip) if trip else None
+                self.trip = Trip(trip[0], array("i", trip[1]), *trip[2:]) if trip else None
             elif kind == "truck":
                 self._trucks.add((name[0], name[1]))
             else:
-                self._packages[name[0]] = Tracked(Parcel(*value[2:]), value[0], value[1])
+                parcel = Parcel(*value[2:])
+                self._packages[name[0]] = Tracked(parcel, self.backlog.level(parcel), *value[:2])
         self._left = sorted(self._trucks)
         for tracked in sorted(self._packages.values(), key=lambda tracked: tracked.parcel):
             if tracked.fate == "waiting":

@@ -1,25 +1,25 @@
 """Loads trucks, many zones at a time.
 
-A truck waits until the chunk has been read, so that the policy runs once for all zones. Until then
-its zone's later events queue behind it: each zone sees its own events in order.
+Each zone's events are applied in order, as far as its next truck. The policy then runs once for all
+the trucks that wait, and the zones go on.
 """
 
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from agent.arrays import Floats
+from agent.arrays import Floats, table
 from agent.batch import DispatchBatch, pad
 from agent.checkpoint import Policy
 from agent.dispatch import LEVELS, NONE, RATE_PACES
 from streams import own_rules
 from streams.answers import Output
-from streams.backlog import Parcel
 from streams.controls import Controls
 from streams.depot import Depot, Trip
 from streams.events import Package, PackageStatus, Refused, Truck
+from streams.journal import Row
 from streams.loading import Load, Request, choose, grids
 from streams.outputs import Dispatch, id_time, rfc3339
 from streams.roster import Roster
@@ -30,82 +30,87 @@ from streams.state import Change
 _DEFAULT_INTERVAL_S = 86_400.0
 _NO_RATES = [0.0] * (LEVELS * len(RATE_PACES))
 
-_Queued = tuple[int, Package | PackageStatus | Truck, float]
+# An offset, the event and its time.
+Queued = tuple[int, Package | PackageStatus | Truck, float]
 
 
 class _Loading(NamedTuple):
     depot: Depot
     truck_id: str
     request: Request
-    queued: deque[_Queued]
+    later: Iterator[Queued]
 
 
 class Dispatching:
     def __init__(self, service: Service, shadow: bool = False) -> None:
         self._service, self._shadow = service, shadow
         self._sparse = service.dispatch_reward == "sparse" and service.learn
+        self._urgent_level = service.urgent_level
         self.controls = Controls()
         self.depots: dict[str, Depot] = {}
         self._changed: set[Depot] = set()
-        self._erased: list[Change] = []
+        self._erased: list[Depot] = []
         self.roster = Roster("dispatch")
-        self._loading: dict[str, _Loading] = {}
+        # By zone. The caller adds to these, and `decide` empties them.
+        self.queued: defaultdict[str, list[Queued]] = defaultdict(list)
+        self._journal: list[Row] = []
         self._finished: list[tuple[int, float, Trip, Trip]] = []
 
-    def receive(
-        self, offset: int, event: Package | PackageStatus | Truck, moment: float, output: Output
-    ) -> None:
-        zone_id = event["zone_id"]
-        if zone_id in self._loading:
-            self._loading[zone_id].queued.append((offset, event, moment))
-            return
-        known = self.depots.get(zone_id)
-        depot = known or Depot(zone_id, self._service, self.roster.forgotten_until)
-        try:
-            if not known:
-                self.roster.check(len(self.depots), moment)
-            if event["type"] == "package":
-                applied = depot.arrive(event, moment)
-            elif event["type"] == "truck":
-                applied = self._admit(depot, event, moment)
-            else:
-                applied = depot.set_status(event, moment)
-        except Refused as refusal:
-            output.refused.append((offset, str(refusal)))
-            return
-        if not known:
-            self.depots[zone_id] = depot
-            self.roster.add(zone_id, offset)
-        if applied:
-            self._changed.add(depot)
-            _pass_on(depot, output)
-        else:
-            output.skipped[f"repeated {event['type']}"] += 1
+    def decide(self, policy: Policy, output: Output) -> None:
+        """Apply all that is queued."""
+        zones = [(zone_id, iter(events)) for zone_id, events in self.queued.items()]
+        self.queued.clear()
+        while wave := [own for zone in zones if (own := self._advance(*zone, output))]:
+            self._load(wave, policy, output)
+            zones = [(loading.depot.id, loading.later) for loading in wave]
+        output.moves += self._journal
+        self._journal.clear()
 
-    def _admit(self, depot: Depot, event: Truck, moment: float) -> bool:
+    def _advance(self, zone_id: str, events: Iterator[Queued], output: Output) -> _Loading | None:
+        """Apply a zone's events up to its next truck."""
+        known = self.depots.get(zone_id)
+        depot = known or Depot(zone_id, self._service, self._journal, self.roster.forgotten_until)
+        loading, changed = None, False
+        for offset, event, moment in events:
+            try:
+                if not known:
+                    self.roster.check(len(self.depots), moment)
+                if event["type"] == "package":
+                    applied = depot.arrive(event, moment)
+                elif event["type"] == "truck":
+                    loading = self._admit(depot, event, moment, events)
+                    applied = loading is not None
+                else:
+                    applied = depot.set_status(event, moment)
+            except Refused as refusal:
+                output.refused.append((offset, str(refusal)))
+                continue
+            if not known:
+                known = self.depots[zone_id] = depot
+                self.roster.add(zone_id, offset)
+            if applied:
+                changed = True
+            else:
+                output.skipped[f"repeated {event['type']}"] += 1
+            if loading:
+                break
+        if changed:
+            self._changed.add(depot)
+        return loading
+
+    def _admit(
+        self, depot: Depot, event: Truck, moment: float, later: Iterator[Queued]
+    ) -> _Loading | None:
         following = event.get("next_departure")
         interval_s = following.timestamp() - moment if following else _DEFAULT_INTERVAL_S
         if interval_s < 0:
             raise Refused("next_departure: is before the truck's own timestamp")
         if not depot.admit(event, moment):
-            return False
+            return None
         departure = Departure(moment, interval_s, event["capacity"], depot.id)
         control = self.controls.loading_fallback(depot.id, moment)
         request = Request.of(depot.backlog, event["truck_id"], departure, control)
-        self._loading[depot.id] = _Loading(depot, event["truck_id"], request, deque())
-        return True
-
-    def decide(self, policy: Policy, output: Output) -> None:
-        """Answer every waiting truck, and those that queue behind them."""
-        while self._loading:
-            wave, self._loading = list(self._loading.values()), {}
-            self._load(wave, policy, output)
-            for loading in wave:
-                zone_id, queued = loading.depot.id, loading.queued
-                while queued and zone_id not in self._loading:
-                    self.receive(*queued.popleft(), output)
-                if queued:
-                    self._loading[zone_id] = self._loading[zone_id]._replace(queued=queued)
+        return _Loading(depot, event["truck_id"], request, later)
 
     def _load(self, wave: list[_Loading], policy: Policy, output: Output) -> None:
         rates = arrival_rates([loading.depot for loading in wave])
@@ -118,7 +123,7 @@ class Dispatching:
             decision_id = f"d-{id_time(truck.time)}-{request.key:016x}"
             seen = (truck.interval_s, truck.capacity, len(depot.backlog), own_rates)
             chosen = (ids, load.cause, load.rule, request.control)
-            depot.journal.append(
+            self._journal.append(
                 (depot.id, truck.time, "truck", decision_id, truck_id, *seen, *chosen)
             )
             self._send_off(depot, request, load, own_rates, decision_id, output)
@@ -139,7 +144,6 @@ class Dispatching:
             if load.cause:
                 record["cause"] = load.cause
             output.dispatches.append(record)
-            _pass_on(depot, output)
 
     def _send_off(
         self,
@@ -151,11 +155,12 @@ class Dispatching:
         output: Output,
     ) -> None:
         """End the zone's last transition and open the next. A proposal takes no package."""
-        backlog, truck, grid, *_ = request
-        drawn, theirs = not (load.rule or self._shadow), list[Parcel]()
+        backlog, truck, grid, _, _ = request
+        drawn, cells = not (load.rule or self._shadow), []
         if self._sparse and drawn:
             baseline = [self._service.baseline]
             _, theirs = own_rules.load(baseline, backlog.by_urgency(), truck, output.failures)
+            cells = [backlog.cell_of(grid, parcel) for parcel in theirs]
         trip = Trip(
             truck.time,
             grid.counts,
@@ -163,13 +168,13 @@ class Dispatching:
             truck.capacity,
             load.cells,
             load.log_probs,
-            [backlog.cell_of(grid, parcel) for parcel in theirs],
-            self._service.urgent_level,
+            cells,
+            self._urgent_level,
             drawn,
             None if self._shadow else decision_id,
         )
         if (last := depot.trip) and last.decision_id:
-            depot.journal.append((depot.id, last.time, "result", last.decision_id, depot.reward))
+            self._journal.append((depot.id, last.time, "result", last.decision_id, depot.reward))
             if last.drawn and drawn:
                 self._finished.append((depot.key, depot.reward, last, trip))
         depot.load([] if self._shadow else load.parcels, trip)
@@ -191,7 +196,7 @@ class Dispatching:
             time=np.array(time),
             reward=np.array(rewards),
             counts=grids(counts),
-            rates=np.reshape(rates, (len(zones), LEVELS, -1)),
+            rates=table(rates).reshape(len(zones), LEVELS, -1),
             capacity=np.array(capacity),
             cells=pad(cells, NONE),
             log_probs=pad(log_probs, 0.0),
@@ -199,7 +204,7 @@ class Dispatching:
             urgent_level=np.array(urgent_level),
             next_time=np.array(next_time),
             next_counts=grids(next_counts),
-            next_rates=np.reshape(next_rates, (len(zones), LEVELS, -1)),
+            next_rates=table(next_rates).reshape(len(zones), LEVELS, -1),
             next_capacity=np.array(next_capacity),
             next_cells=pad(next_cells, NONE),
         )
@@ -211,30 +216,26 @@ class Dispatching:
             if (last := depot.finished_at()) < since:
                 self.roster.drop(depot.id, last)
                 self._changed.discard(self.depots.pop(depot.id))
-                self._erased += depot.erasure()
+                self._erased.append(depot)
 
     def changes(self) -> Iterator[Change]:
         erased, self._erased = self._erased, []
-        yield from erased
+        for depot in erased:
+            yield from depot.erasure()
         changed, self._changed = self._changed, set()
         for depot in changed:
             yield from depot.changes()
 
     def restore(self, zone_id: str, records: list[tuple[list[Any], Any]]) -> None:
-        self.depots[zone_id] = Depot(zone_id, self._service)
+        self.depots[zone_id] = Depot(zone_id, self._service, self._journal)
         self.depots[zone_id].restore(records)
-
-
-def _pass_on(depot: Depot, output: Output) -> None:
-    output.moves += depot.journal
-    depot.journal.clear()
 
 
 def arrival_rates(depots: list[Depot]) -> Floats:
     """Each depot's mean arrivals per departure, this one included, as [depots, LEVELS, paces]."""
     earlier = [depot.trip.rates if depot.trip else _NO_RATES for depot in depots]
-    rates = np.reshape(earlier, (len(depots), LEVELS, -1))
-    arrivals = np.array([depot.arrivals for depot in depots])[:, :, None]
+    rates = table(earlier).reshape(len(depots), LEVELS, -1)
+    arrivals = table([depot.arrivals for depot in depots])[:, :, None]
     departures = np.array([depot.departures + 1 for depot in depots])[:, None, None]
     updated: Floats = rates + (arrivals - rates) * np.maximum(RATE_PACES, 1 / departures)
     return updated.round(5)

@@ -3,10 +3,12 @@
 It changes nothing, so `explain` runs the same code on a backlog rebuilt from the journal.
 """
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent import dispatch, draws
 from agent.arrays import Floats, Ints
@@ -45,8 +47,8 @@ class Load(NamedTuple):
     rule: str | None = None
 
 
-def grids(counts: Any) -> Ints:
-    return np.array(counts, dtype=np.int64).reshape(-1, LEVELS, SLACKS)
+def grids(counts: Iterable["array[int]"]) -> NDArray[Any]:
+    return np.frombuffer(b"".join(counts), np.intc).reshape(-1, LEVELS, SLACKS)
 
 
 def choose(
@@ -77,11 +79,12 @@ def _draw(
     keys = draws.mix(np.array([request.key for request in wave], dtype=np.uint64), service.seed)
     selection = dispatch.draw(scored, counts, capacity, keys)
     loads: list[Load | None] = []
-    for (backlog, truck, grid, *_), cells, log_probs in zip(
+    for (backlog, truck, grid, _, _), cells, log_probs in zip(
         wave, selection.cells.tolist(), selection.log_probs.round(6).tolist(), strict=True
     ):
         size = min(truck.capacity, len(backlog))
-        loads.append(Load(backlog.parcels_at(grid, cells[:size]), cells[:size], log_probs[:size]))
+        del cells[size:], log_probs[size:]
+        loads.append(Load(backlog.parcels_at(grid, cells), cells, log_probs))
     for row in np.flatnonzero(failed):
         failures.append(f"dispatch policy version {policy.version} gave no finite scores")
         loads[row] = None

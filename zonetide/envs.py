@@ -106,7 +106,7 @@ class DispatchEnv(gymnasium.Env[Observation, Observation]):
         fleet = replace(scenario, packages=packages).new_fleet()
         assert fleet
         self._events = (event for window in sorted(fleet.windows) for event in fleet.events(window))
-        self._depot = Depot(packages["zone_id"][0], scenario.service)
+        self._depot = Depot(packages["zone_id"][0], scenario.service, [])
         self._next_truck()
         return self._seen.copy(), {}
 
@@ -139,7 +139,6 @@ class DispatchEnv(gymnasium.Env[Observation, Observation]):
         cells = np.repeat(order, np.array(self._grid.counts)[order])[: self._trip.capacity]
         self._depot.load(self._depot.backlog.parcels_at(self._grid, cells.tolist()), self._trip)
         ended = not self._next_truck()
-        self._depot.journal.clear()
         return self._seen.copy(), self._depot.reward, False, ended, {}
 
 

@@ -9,9 +9,10 @@ import orjson
 from aiokafka import TopicPartition
 
 from agent.batch import TASKS
-from streams import events, journal, transitions
+from streams import journal, transitions
 from streams.actor import Actor
 from streams.answers import Output
+from streams.events import Event, Refused, decode
 from streams.kafka.feed import Chunk
 from streams.kafka.records import Write
 from streams.kafka.settings import JOURNALS
@@ -47,15 +48,11 @@ class Acting:
 
     async def work(self, chunk: Chunk) -> list[Write]:
         shared, now = self._shared, time.time()
-        decoded, undecodable = [], []
-        for record in chunk.records:
-            try:
-                decoded.append((record.offset, events.decode(record.value)))
-            except events.Refused as refusal:
-                undecodable.append((record.offset, str(refusal)))
+        undecodable: list[tuple[int, str]] = []
         if chunk.lost:
             reason = f"offset: Kafka deleted {chunk.lost:,} records from here on, all unread"
             undecodable.append((chunk.start, reason))
+        decoded = _decoded(chunk, undecodable)
         output = self.actor.process(
             decoded, shared.policies.latest, now, not chunk.lag, shared.orders.controls
         )
@@ -108,6 +105,15 @@ class Acting:
             letter = dead_letter(reason, self._topic("events"), own, offset, key, raw)
             letters.append((key, encode(letter)))
         return [(self._topic("dead-letters"), 0, letters)]
+
+
+def _decoded(chunk: Chunk, refused: list[tuple[int, str]]) -> Iterator[tuple[int, Event]]:
+    """One at a time, so that an event is used while the processor's cache still holds it."""
+    for record in chunk.records:
+        try:
+            yield record.offset, decode(record.value)
+        except Refused as refusal:
+            refused.append((record.offset, str(refusal)))
 
 
 def _by_zone(answers: Sequence[Surcharge | Dispatch]) -> Iterator[tuple[bytes, bytes]]:
