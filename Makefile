@@ -46,7 +46,8 @@ chaos: java
 	$(BIN)/python -m tests.chaos.storm
 
 bench: java
-	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev,bench]'
+	$(BIN)/python -m benchmarks.speed $(PARTS)
 
 docs: install
 	$(BIN)/python -m docs.options

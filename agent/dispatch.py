@@ -25,7 +25,8 @@ FEATURES = SLACKS + 11
 NETWORK = Mlp(FEATURES, 32, SLACKS)
 NONE = -1
 
-_LATER_TRUCKS = (SLACK_EDGES[1:] - 1).astype(np.float64)
+_LATER_TRUCKS = SLACK_EDGES[1:, None] - 1
+_SOONER, _DEARER = np.tri(SLACKS), np.tri(LEVELS).T.copy()
 _SCORE_SCALE = 10.0
 # By how much: 3 for each level more, and 1 for each column sooner.
 _MARGINS = 3.0 * np.arange(LEVELS)[:, None] - np.arange(SLACKS)
@@ -40,32 +41,36 @@ class Selection(NamedTuple):
 
 def at_least(by_level: NDArray[Any]) -> NDArray[Any]:
     """Turn [trucks, LEVELS, n] into totals over each level and those above it."""
-    return by_level[:, ::-1].cumsum(axis=1)[:, ::-1]
+    totals: NDArray[Any] = _DEARER @ by_level.astype(np.float64)
+    return totals
 
 
-def features(queues: NDArray[Any], rates: Floats, capacity: Ints) -> Floats:
-    """Describe each level's queue in truckloads, as [..., LEVELS, FEATURES].
+def features(
+    queues: NDArray[Any], rates: Floats, capacity: Ints, dtype: type = np.float64
+) -> NDArray[Any]:
+    """Describe queues, [rows, SLACKS], in truckloads, as [rows, FEATURES].
 
     `queues` and `rates` come from `at_least`: a package competes only with those worth as much.
-    `capacity` has their leading axes.
+    Inside, rows are the last axis, because numpy is slow along a short one.
     """
-    places = np.maximum(capacity, 1)[..., None, None]
-    due = queues.cumsum(axis=-1) / places
-    overflow = due - _LATER_TRUCKS
-    out = np.empty((*due.shape[:-1], FEATURES))
-    out[..., :SLACKS] = np.log1p(np.minimum(due / np.maximum(_LATER_TRUCKS, 1), 20)) * 2 - 1
-    out[..., SLACKS : SLACKS + 6] = np.tanh(overflow[..., 1:7] / 2)
-    worst = overflow[..., 1:].max(axis=-1)
-    out[..., -5] = np.tanh(worst / 2)
-    out[..., -4] = np.log1p(worst.clip(0, 50))
-    out[..., -3:-1] = np.log1p(np.minimum(rates / places, 20)) * 2 - 1
-    out[..., -1:] = places**-0.5
-    return out
+    places, later = np.maximum(capacity, 1).astype(dtype), _LATER_TRUCKS.astype(dtype)
+    due = _SOONER.astype(dtype) @ queues.T.astype(dtype) / places
+    overflow = (due - later)[1:]
+    worst = overflow.max(axis=0)
+    out: NDArray[Any] = np.empty((FEATURES, len(places)), dtype)
+    out[:SLACKS] = np.log(1 + np.minimum(due / np.maximum(later, 1), 20)) * 2 - 1
+    out[SLACKS : SLACKS + 6] = np.tanh(overflow[:6] / 2)
+    out[-5] = np.tanh(worst / 2)
+    out[-4] = np.log(1 + worst.clip(0, 50))
+    out[-3:-1] = np.log(1 + np.minimum(rates.T.astype(dtype, "C") / places, 20)) * 2 - 1
+    out[-1] = 1 / np.sqrt(places)
+    return out.T
 
 
-def inputs(counts: Ints, rates: Floats, capacity: Ints) -> Floats:
+def inputs(counts: Ints, rates: Floats, capacity: Ints, dtype: type = np.float64) -> NDArray[Any]:
     """`features` of whole backlogs, as [trucks, LEVELS, FEATURES]."""
-    return features(at_least(counts), at_least(rates), capacity)
+    queues, paces = (at_least(own).reshape(len(own) * LEVELS, -1) for own in (counts, rates))
+    return features(queues, paces, capacity.repeat(LEVELS), dtype).reshape(-1, LEVELS, FEATURES)
 
 
 def logits(weights: Tensor, described: Tensor) -> Tensor:

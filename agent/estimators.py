@@ -45,7 +45,7 @@ def modelled_rewards(log: SurchargeBatch) -> Floats:
     prior = np.diag(curves.PRIOR_ALONE**-2.0)
     gram, moment = np.zeros((2, tiers, *prior.shape)), np.zeros((2, tiers, len(prior), 1))
     for block in blocks:
-        basis = curves.basis(surcharge.features(log.conditions[block]))
+        basis = curves.basis(surcharge.features(log.conditions[block]).T).T
         for side, tier in np.ndindex(2, tiers):
             rows = (half[block] == side) & (log.tier[block] == tier)
             gram[side, tier] += basis[rows].T @ basis[rows]
@@ -55,7 +55,7 @@ def modelled_rewards(log: SurchargeBatch) -> Floats:
     weights = np.linalg.solve(gram + prior, moment + prior @ pooled)[..., 0]
     modelled = np.empty((len(size), tiers))
     for block in blocks:
-        even, odd = weights @ curves.basis(surcharge.features(log.conditions[block])).T
+        even, odd = weights @ curves.basis(surcharge.features(log.conditions[block]).T)
         modelled[block] = np.where(half[block], even, odd).T * size[block, None]
     return modelled
 

@@ -13,7 +13,7 @@ _BETAS = (0.9, 0.99)
 
 
 def tensor(array: NDArray[Any]) -> Tensor:
-    return torch.from_numpy(np.ascontiguousarray(array, dtype=np.float32))
+    return torch.from_numpy(np.asarray(array, dtype=np.float32))
 
 
 class Trainable:
@@ -37,10 +37,9 @@ class Trainable:
     def descend(self, loss: Tensor, step_size: float) -> None:
         """Take one Adam step (Kingma and Ba 2015) down `loss`."""
         gradient = torch.autograd.grad(loss, self.weights)[0].numpy()
-        state = self.state
-        state["steps"] += 1
-        state["mean"] += (1 - _BETAS[0]) * (gradient - state["mean"])
-        state["square"] += (1 - _BETAS[1]) * (gradient * gradient - state["square"])
-        mean_bias, square_bias = (1 - beta ** state["steps"].item() for beta in _BETAS)
-        spread = np.sqrt(state["square"] / square_bias) + 1e-8
-        state["weights"] -= step_size / mean_bias * state["mean"] / spread
+        weights, mean, square, steps = self.state.values()
+        steps[0] = step = steps.item() + 1
+        mean += (1 - _BETAS[0]) * (gradient - mean)
+        square += (1 - _BETAS[1]) * (gradient * gradient - square)
+        spread = np.sqrt(square / (1 - _BETAS[1] ** step)) + 1e-8
+        weights -= step_size / (1 - _BETAS[0] ** step) * mean / spread

@@ -53,14 +53,7 @@ REPORTED = {
 FIRST_SEED = 301
 
 # The best that `--tune` finds.
-SB3 = {
-    "rate": 2e-3,
-    "decay": True,
-    "entropy": 0.015,
-    "minibatch": 64,
-    "relu": False,
-    "per_size": True,
-}
+SB3 = pricers.SB3 | {"per_size": True}
 VW = {"arguments": "--bag 4 --cb_type mtr -l 0.5", "per_size": True}
 CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {
     "zonetide, cold": ("cold", {}),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-import torch
+import numpy as np
 from torch import Tensor
 
 from agent.arrays import Arrays, Floats
@@ -52,11 +52,14 @@ def all_actions(
     No term depends on the action that was drawn, so the lag between the policy that acted and the
     one that learns needs no correction.
     """
-    allowed = torch.from_numpy(choices.allowed)
-    shares = log_probs.exp()
-    soft = -tensor(shortfall).clamp(max=floor) - log_probs.clamp(min=-floor)
+    # Actions are the first axis here, because numpy is slow along a short last one.
+    logs, behind, allowed = (
+        own.T.astype(np.float32, "C") for own in (log_probs.numpy(), shortfall, choices.allowed)
+    )
+    shares = np.exp(np.maximum(logs, -60))
+    soft = -np.minimum(behind, floor) - np.maximum(logs, -floor)
     if tethered:
-        soft += (-_TETHER * floor - log_probs).clamp(0, floor)
-    advantages = (soft - (shares * soft).sum(dim=1, keepdim=True)) * allowed
-    weights = (1 - _EVEN_SHARE) * shares + _EVEN_SHARE * allowed / allowed.sum(dim=1, keepdim=True)
-    return Advice(advantages, weights, 0.0, loss)
+        soft += (-_TETHER * floor - logs).clip(0, floor)
+    advantages = (soft - (shares * soft).sum(axis=0)) * allowed
+    weights = (1 - _EVEN_SHARE) * shares + allowed * (_EVEN_SHARE / allowed.sum(axis=0))
+    return Advice(tensor(advantages.T.copy()), tensor(weights.T.copy()), 0.0, loss)

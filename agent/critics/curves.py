@@ -10,6 +10,7 @@ import numpy as np
 from agent.arrays import Floats
 
 _BENDS = np.linspace(-0.06, 0.42, 9)
+_COARSE, _FINE = np.linspace(-1, 1, 4), np.linspace(-0.8, 0.9, 8)
 # For each group of `basis`: its columns, and their prior spreads in units of the noise, as a level,
 # a slope, a curve and a twist across the fees.
 _GROUPS = [
@@ -26,24 +27,25 @@ PRIOR: Floats = np.repeat([spreads for _, spreads in _GROUPS], _COLUMNS, axis=0)
 PRIOR_ALONE: Floats = np.repeat([3, 3, 2, 0.3, 0.2, 0.1], _COLUMNS)
 
 
-def bumps(features: Floats, low: float, high: float, count: int, width: float) -> Floats:
-    """How near each row is to `count` steps of orders per rider, on a scale from -1 to 1."""
-    pressure = np.tanh(features[:, :1] / 1.2)
-    near: Floats = np.exp(-0.5 * ((pressure - np.linspace(low, high, count)) / width) ** 2)
+def bumps(features: Floats, centres: Floats, width: float) -> Floats:
+    """How near each row is to some steps of orders per rider, from -1 to 1: [steps, rows]."""
+    near: Floats = np.exp(-0.5 / width**2 * (np.tanh(features[0] / 1.2) - centres[:, None]) ** 2)
     return near
 
 
 def basis(features: Floats) -> Floats:
-    excess = np.tanh(features[:, :1] / 2)
+    """From [features, rows] to [curves, rows]: numpy is slow along a short last axis."""
+    excess = np.tanh(features[:1] / 2)
     # Luck rounds the bend off, and the more so the smaller the zone.
-    softness = 0.05 * (features[:, 3:4] + 1) + 0.005
-    coarse = bumps(features, -1, 1, 4, 0.6)
-    return np.column_stack(
+    softness = 0.05 * (features[3] + 1) + 0.005
+    past = excess - _BENDS[:, None]
+    coarse = bumps(features, _COARSE, 0.6)
+    return np.concatenate(
         [
             np.ones_like(excess),
             excess,
-            softness * np.logaddexp(0, (excess - _BENDS) / softness),
-            bumps(features, -0.8, 0.9, 8, 0.25),
-            *(coarse * features[:, [column]] for column in (3, 4, 5)),
+            np.maximum(past, 0) + softness * np.log(1 + np.exp(-np.abs(past) / softness)),
+            bumps(features, _FINE, 0.25),
+            *(coarse * features[column] for column in (3, 4, 5)),
         ]
     )

@@ -6,23 +6,26 @@ critic learns this recursion from what each next truck really found and took. On
 trains every cell on the same arrivals, and their luck cancels out of the comparison.
 """
 
+from typing import Any
+
 import numpy as np
-import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from agent import dispatch, losses
 from agent.arrays import Floats, Ints
 from agent.batch import DispatchBatch
-from agent.choices import Choices
+from agent.choices import Choices, of_actions
 from agent.critics.advice import Advice, all_actions
-from agent.dispatch import CELLS, LEVELS, SLACKS
+from agent.dispatch import LEVELS, SLACKS
 from agent.network import Mlp
 from agent.settings import Learning
 from agent.trainable import Trainable, tensor
 
 _NETWORK = Mlp(dispatch.FEATURES, 32, SLACKS - 1)
 # The chance that a package moves down one column between two trucks.
-_AGEING = tensor(1 / np.diff(dispatch.SLACK_EDGES)[1:])
+_AGEING = (1 / np.diff(dispatch.SLACK_EDGES)[1:]).astype(np.float32)
+_CHEAPER = np.tri(LEVELS, dtype=np.float32)
 # In levels of worth.
 _TEMPERATURE = 0.005
 _TIE = 0.01
@@ -51,10 +54,11 @@ class PackageCritic:
 
     def learn(self, batch: DispatchBatch, choices: Choices, size: float, epochs: int) -> float:
         left = batch.counts - dispatch.tally(batch.cells)
-        inputs = tensor(dispatch.inputs(left, batch.rates, batch.capacity))
+        inputs = tensor(dispatch.inputs(left, batch.rates, batch.capacity, np.float32))
         targets = self._targets(batch)
         for _ in range(epochs):
-            loss = losses.value_loss(self._risks(inputs)[..., 1:].cumsum(dim=1), targets)
+            risks = _NETWORK(self._network.weights, inputs).sigmoid()
+            loss = losses.value_loss(risks.cumsum(dim=1), targets)
             self._network.descend(loss, size)
         return loss.item()
 
@@ -68,51 +72,61 @@ class PackageCritic:
         if self._learning.dispatch_reward == "dense":
             return gains
         # The baseline's choice is the best of the packages that it would have taken and we left.
-        instead = (dispatch.tally(batch.baseline) > loaded).reshape(-1, CELLS)[choices.row]
+        instead = of_actions(
+            (dispatch.tally(batch.baseline) > loaded)[choices.row], choices.actions
+        )
         theirs = np.where(instead, gains, -np.inf).max(axis=1, keepdims=True)
         lead = gains - np.where(instead.any(axis=1, keepdims=True), theirs, 0)
         signs: Floats = np.sign(lead) * (np.abs(lead) > _TIE)
         return signs
 
-    def _risks(self, inputs: Tensor) -> Tensor:
+    def _risks(self, inputs: NDArray[Any]) -> NDArray[np.float32]:
         """For each level and slack, the chance that one more package means one more is lost.
 
         Summed over a package's level and those below, this is the cost of leaving it.
         """
-        risks = _NETWORK(self._network.weights, inputs).sigmoid()
-        return torch.nn.functional.pad(risks, (1, 0), value=1.0)
+        odds = _NETWORK(self._network.state["weights"], inputs)
+        risks = np.ones((*odds.shape[:-1], SLACKS), np.float32)
+        risks[..., 1:] = 0.5 + 0.5 * np.tanh(odds / 2)
+        return risks
 
-    @torch.no_grad()
     def _targets(self, batch: DispatchBatch) -> Tensor:
         loaded = dispatch.tally(batch.next_cells)
-        inputs = dispatch.inputs(batch.next_counts - loaded, batch.next_rates, batch.next_capacity)
-        costs = self._risks(tensor(inputs)).cumsum(dim=1)
+        left, capacity = batch.next_counts - loaded, batch.next_capacity
+        costs = _CHEAPER @ self._risks(
+            dispatch.inputs(left, batch.next_rates, capacity, np.float32)
+        )
         waits = _AGEING * costs[..., :-1] + (1 - _AGEING) * costs[..., 1:]
-        bumps = costs.masked_fill(torch.from_numpy(loaded == 0), LEVELS).amin(dim=(1, 2))
-        full = tensor(loaded.sum(axis=(1, 2)) >= batch.next_capacity)
-        return torch.minimum(waits, (bumps * full)[:, None, None])
+        bumps = np.where(loaded == 0, LEVELS, costs).min(axis=(1, 2))
+        full = loaded.sum(axis=(1, 2)) >= capacity
+        return tensor(np.minimum(waits, (bumps * full)[:, None, None]))
 
-    @torch.no_grad()
     def _swap_gains(self, batch: DispatchBatch, left: Ints, choices: Choices) -> Floats:
-        """The gain from loading each cell's package in place of the one drawn: [choices, CELLS]."""
-        # Variant 0 is what was left. Variant 1 + j lacks one package of slack j at every level.
-        removed = np.eye(SLACKS + 1, SLACKS, -1, dtype=np.int64)[:, None, :]
-        queues = np.maximum(dispatch.at_least(left)[:, None] - removed, 0)
-        rates = dispatch.at_least(batch.rates)[:, None]
-        risks = self._risks(
-            tensor(dispatch.features(queues, rates, batch.capacity[:, None]))
-        ).numpy()
+        """The gain from loading each action's package in place of the one drawn."""
+        risks = self._risks(dispatch.inputs(left, batch.rates, batch.capacity, np.float32))
+        # Only a queue that holds a package of some slack can be one shorter there.
+        queues = dispatch.at_least(left)
+        truck, level, slack = np.nonzero(queues)
+        shorter = queues[truck, level] - np.eye(SLACKS)[slack]
+        rates = dispatch.at_least(batch.rates)[truck, level]
+        lighter = self._risks(dispatch.features(shorter, rates, batch.capacity[truck], np.float32))
+        # Totals up to each level, as [trucks, level, slack taken out, slack judged].
+        eased = np.zeros((len(left), LEVELS, SLACKS, SLACKS), np.float32)
+        eased[truck, level, slack] = lighter - risks[truck, level]
+        eased = (_CHEAPER @ eased.reshape(len(left), LEVELS, -1)).reshape(eased.shape)
+        costs = _CHEAPER @ risks
 
-        row, (level, slack) = choices.row, np.divmod(choices.taken, SLACKS)
-        saved = np.einsum("tjlj->tlj", risks[:, 1:]).cumsum(axis=1)[row]
+        row, choice = choices.row[:, None], np.arange(len(choices.row))
+        level, slack = np.divmod(choices.actions, SLACKS)
+        own_level, own_slack = (own[choice, choices.taken, None] for own in (level, slack))
+        saved = costs[row, level, slack] + eased[row, level, slack, slack]
         # The drawn package goes back. Only the levels up to the swapped one's see a shorter queue.
-        back = risks[row, :, :, slack] * (np.arange(LEVELS) <= level[:, None])[:, None, :]
-        relief = (back[:, 1:] - back[:, :1]).cumsum(axis=2).transpose(0, 2, 1)
-        gains = (saved - back[:, 0].sum(axis=1)[:, None, None] - relief).reshape(-1, CELLS)
-        impatience = np.interp(batch.capacity[row], *_IMPATIENCE)[:, None]
-        gains += impatience * (np.arange(CELLS) // SLACKS - level[:, None])
+        back = costs[row, own_level, own_slack]
+        back = back + eased[row, np.minimum(level, own_level), slack, own_slack]
+        gains: Floats = (
+            saved - back + np.interp(batch.capacity[row], *_IMPATIENCE) * (level - own_level)
+        )
         # Drawing early a package that is loaded anyway changes nothing.
-        gains[left[row].reshape(-1, CELLS) == 0] = 0
-        gains[np.arange(len(row)), choices.taken] = 0
-        result: Floats = gains.astype(np.float64)
-        return result
+        gains[left[row, level, slack] == 0] = 0
+        gains[choice, choices.taken] = 0
+        return gains

@@ -73,7 +73,9 @@ class StateCritic:
         if isinstance(batch, SurchargeBatch):
             # A price is judged on its own window: the next one's luck would drown its effect.
             return losses.gae(rewards, values, np.zeros_like(values), follows, 0, 0)
-        inputs = dispatch.inputs(batch.next_counts, batch.next_rates, batch.next_capacity)
+        inputs = dispatch.inputs(
+            batch.next_counts, batch.next_rates, batch.next_capacity, np.float32
+        )
         next_values = self._values(tensor(inputs)).double().numpy()
         linked = (batch.zone[1:] == batch.zone[:-1]) & (batch.time[1:] == batch.next_time[:-1])
         follows[:-1][linked] = np.flatnonzero(linked) + 1

@@ -6,7 +6,7 @@ a row. The policy explores in proportion to the doubt that is left. Nothing here
 dollars and cents give the same advice.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -14,25 +14,28 @@ from numpy.polynomial.legendre import legvander
 from torch import Tensor
 
 from agent import surcharge
-from agent.arrays import Arrays, Bools, Floats
+from agent.arrays import Arrays, Bools, Floats, Ints
 from agent.batch import SurchargeBatch
 from agent.choices import Choices
 from agent.critics import curves
 from agent.critics.advice import Advice, all_actions
-from agent.critics.noise import Noise
+from agent.critics.noise import Noise, nearness
 
 _HALF_LIFE_WINDOWS = 2000
 _TEMPERATURE = 0.15
 _LEAST_TEMPERATURE = 0.005
 _FLOOR = 9.0
 _KEPT_AFTER_CHANGE = 0.01
+_ALONE = np.diag(curves.PRIOR_ALONE**-2.0)
 
 
 class TierCritic:
     def __init__(self, tiers: Sequence[float]) -> None:
         terms, width = curves.PRIOR[: len(tiers)].shape
         self._fees = legvander(np.interp(tiers, (tiers[0], tiers[-1]), (-1, 1)), terms - 1)
-        self._fee_pairs = np.kron(self._fees, self._fees).T
+        self._fee_pairs = (self._fees[:, :, None] * self._fees[:, None, :]).reshape(len(tiers), -1)
+        # Takes the regression's terms to each tier's own curve.
+        self._to_tiers = torch.from_numpy(np.kron(self._fees.T, np.eye(width)))
         self._prior_precision = curves.PRIOR[:terms].ravel() ** -2.0
         self._evidence: Arrays = {
             "gram": np.zeros((len(tiers), width, width)),
@@ -47,7 +50,7 @@ class TierCritic:
     def advise(
         self, batch: SurchargeBatch, choices: Choices, log_probs: Tensor, step_size: float
     ) -> Advice:
-        features = choices.inputs.numpy().astype(np.float64)
+        features = choices.inputs.numpy().T.astype(np.float64, "C")
         basis = curves.basis(features)
         loss, changed = self._learn(batch, features, basis)
         shortfall = self._shortfall(basis, choices.allowed)
@@ -63,78 +66,74 @@ class TierCritic:
     def _learn(self, batch: SurchargeBatch, features: Floats, basis: Floats) -> tuple[float, bool]:
         """Add the batch to the evidence. Return the value loss, and whether the market changed."""
         noise, evidence = self._noise, self._evidence
-        row, tier, size = np.arange(len(basis)), batch.tier, surcharge.zone_size(batch.conditions)
-        local = noise.local(features, tier)
+        tier, size, near = batch.tier, surcharge.zone_size(batch.conditions), nearness(features)
+        local = noise.local(near, tier)
         precision = size / 20 / local
 
-        means, covariances = self._predict(basis)
-        expected = means[row, tier]
-        spread = np.sqrt(covariances[row, tier, tier] + 1 / precision)
+        # The last window's solution still holds, unless a stored state has been loaded since.
+        if not all(np.array_equal(self._solved_for[name], own) for name, own in evidence.items()):
+            self._solve()
+        groups = list(_groups(tier, basis))
+        expected, variance = np.empty((2, len(tier)))
+        for charged, rows, own in groups:
+            expected[rows] = self._means[charged] @ own
+            variance[rows] = np.einsum("wr,wr->r", self._covariance[charged, charged] @ own, own)
+        spread = np.sqrt(variance + 1 / precision)
         errors = noise.tame((batch.reward / size - expected) / spread)
-        changed = noise.has_drifted(errors, spread, features[:, 0], self._fees[tier, 1])
+        changed = noise.has_drifted(errors, spread, features[0], self._fees[tier, 1])
         squares = (errors / noise.usual) ** 2 * local
-        noise.note_local(features, tier, squares, kept=0.2 if changed else 0.995)
+        noise.note_local(near, tier, squares, kept=0.2 if changed else 0.995)
 
         if changed:
             evidence["centre"][:] = self._solution
         for name in ("gram", "moment"):
             evidence[name] *= _KEPT_AFTER_CHANGE if changed else 0.5 ** (1 / _HALF_LIFE_WINDOWS)
-        targets = expected + errors * spread
-        for charged in np.unique(tier):
-            rows = tier == charged
-            weighted = basis[rows].T * precision[rows]
-            evidence["gram"][charged] += weighted @ basis[rows]
-            evidence["moment"][charged] += weighted @ targets[rows]
-        return 0.5 * float(np.mean((errors * spread) ** 2)), changed
+        errors *= spread
+        for charged, rows, own in groups:
+            weighted = own * precision[rows]
+            evidence["gram"][charged] += weighted @ own.T
+            evidence["moment"][charged] += weighted @ (expected + errors)[rows]
+        self._solve()
+        return 0.5 * float(errors @ errors) / len(errors), changed
 
     def _shortfall(self, basis: Floats, allowed: Bools) -> Floats:
         """How rare each tier should be, as minus the log of its odds against the best."""
-        means, covariances = self._predict(basis)
-        row, best = np.arange(len(basis)), np.where(allowed, means, -np.inf).argmax(axis=1)
-        own = covariances.diagonal(axis1=1, axis2=2)
-        joint = np.maximum(own + own[row, best, None] - 2 * covariances[row, best], 0)
-        doubt = np.sqrt(joint + self._unfamiliarity(basis))
-        gap = (means[row, best, None] - means) / self._noise.usual
+        means, covariance = self._means @ basis, self._covariance
+        best = np.where(allowed.T, means, -np.inf).argmax(axis=0)
+        # The regression judges a tier by its neighbours too. Where it does so wrongly and is sure
+        # of itself, only the tier's variance on its own evidence would ever have it tried.
+        alone = np.linalg.inv(self._evidence["gram"] + _ALONE)
+        each = np.einsum("ttvw->tvw", covariance) + alone
+        variance = np.empty_like(means)
+        for leader, rows, own in _groups(best, basis):
+            of_gap = each + covariance[leader, leader] - 2 * covariance[leader]
+            variance[:, rows] = np.einsum("twr,wr->tr", of_gap @ own, own)
+        gap = (means[best, np.arange(len(best))] - means) / self._noise.usual
         # A tier that might be the best is tried in proportion to what one trial would tell.
-        curious = 0.5 * (gap / doubt) ** 2 - np.log(np.minimum(doubt**2 / 4, 0.3))
-        shortfall: Floats = np.minimum(gap / (_TEMPERATURE * doubt + _LEAST_TEMPERATURE), curious)
+        curious = 0.5 * gap**2 / variance - np.log(np.minimum(variance / 4, 0.3))
+        cautious = gap / (_TEMPERATURE * np.sqrt(variance) + _LEAST_TEMPERATURE)
+        shortfall: Floats = np.minimum(cautious, curious).T
         return shortfall
 
-    def _unfamiliarity(self, basis: Floats) -> Floats:
-        """Each tier's variance on its own evidence alone, as [rows, tiers].
-
-        The regression judges a tier by its neighbours too. Where it does so wrongly and is sure of
-        itself, only this term would ever have the tier tried.
-        """
-        alone = np.linalg.inv(self._evidence["gram"] + np.diag(curves.PRIOR_ALONE**-2.0))
-        variances: Floats = np.einsum("trw,rw->rt", basis @ alone, basis)
-        return variances
-
-    def _predict(self, basis: Floats) -> tuple[Floats, Floats]:
-        """Posterior means, [rows, tiers], and covariances in noise units, [rows, tiers, tiers]."""
-        (rows, width), tiers = basis.shape, len(self._fees)
-        # One window's second solution is the next one's first.
-        if not all(
-            np.array_equal(self._solved_for[name], sums) for name, sums in self._evidence.items()
-        ):
-            self._solve()
-        by_term = np.einsum(
-            "rpw,rw->rp", (basis @ self._covariance).reshape(rows, -1, width), basis
-        )
-        return basis @ self._means, (by_term @ self._fee_pairs).reshape(rows, tiers, tiers)
-
     def _solve(self) -> None:
+        """Find each tier's mean curve, and the covariances, [tiers, tiers, width, width]."""
         fees, evidence, prior = self._fees, self._evidence, self._prior_precision
         (tiers, terms), width = fees.shape, evidence["gram"].shape[1]
-        pairs = (fees[:, :, None] * fees[:, None, :]).reshape(tiers, -1)
-        blocks = (pairs.T @ evidence["gram"].reshape(tiers, -1)).reshape(terms, terms, width, width)
-        information = blocks.transpose(0, 2, 1, 3).reshape(terms * width, -1) + np.diag(prior)
+        blocks = self._fee_pairs.T @ evidence["gram"].reshape(tiers, -1)
+        blocks = blocks.reshape(terms, terms, width, width).transpose(0, 2, 1, 3)
+        information = blocks.reshape(terms * width, -1)
+        information.flat[:: len(prior) + 1] += prior
         factor = torch.linalg.cholesky_ex(torch.from_numpy(information)).L
-        covariance = torch.cholesky_inverse(factor).numpy()
         pull = (fees.T @ evidence["moment"]).ravel() + prior * evidence["centre"]
-        self._solution = covariance @ pull
-        self._means = self._solution.reshape(terms, width).T @ fees.T
-        self._covariance = (
-            covariance.reshape(terms, width, -1).transpose(1, 0, 2).reshape(width, -1)
-        )
+        self._solution = torch.cholesky_solve(torch.from_numpy(pull[:, None]), factor).numpy()[:, 0]
+        self._means = fees @ self._solution.reshape(terms, width)
+        root = torch.linalg.solve_triangular(factor, self._to_tiers, upper=False).numpy()
+        self._covariance = (root.T @ root).reshape(tiers, width, tiers, width).swapaxes(1, 2)
         self._solved_for = {name: sums.copy() for name, sums in evidence.items()}
+
+
+def _groups(tier: Ints, basis: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+    """Each tier that occurs, with its rows and their part of `basis`."""
+    for own in np.flatnonzero(np.bincount(tier)).tolist():
+        rows = np.flatnonzero(tier == own)
+        yield own, rows, basis.take(rows, axis=1)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from agent import losses, surcharge
+from agent import surcharge
 from agent.arrays import Arrays, nest
 from agent.batch import Batch
 from agent.choices import Choices, choices_of
 from agent.critics.advice import Advice, Critic
 from agent.learners.protocol import Statistics, overwrite, step_size
+from agent.losses import Surrogate, entropy
 from agent.settings import Learning
 from agent.trainable import Trainable
 
@@ -28,19 +29,13 @@ class Objective(NamedTuple):
     advice: Advice
     log_probs: Tensor
 
-    def ratio(self, log_probs: Tensor) -> Tensor:
-        return (log_probs - self.log_probs.detach()).clamp(max=10).exp()
-
-    def gain(self, log_probs: Tensor, clip: float = np.inf) -> Tensor:
+    def gain(self, clip: float = np.inf) -> Callable[[Tensor], Tensor]:
+        """What to ascend, as a function of the new log-probabilities."""
         advice = self.advice
-        gain = losses.clipped_surrogate(
-            self.ratio(log_probs), advice.advantages, advice.weights, clip
-        )
-        return (
-            gain + advice.entropy_bonus * losses.entropy(log_probs)
-            if advice.entropy_bonus
-            else gain
-        )
+        surrogate = Surrogate(self.log_probs.detach(), advice.advantages, advice.weights, clip)
+        if not advice.entropy_bonus:
+            return surrogate
+        return lambda log_probs: surrogate(log_probs) + advice.entropy_bonus * entropy(log_probs)
 
 
 Step = Callable[[Trainable, Objective, Learning, float], Statistics]

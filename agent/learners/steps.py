@@ -1,6 +1,7 @@
 """Three ways to follow a critic's advice."""
 
 from collections.abc import Callable
+from math import log1p
 
 import torch
 from torch import Tensor
@@ -19,20 +20,21 @@ _BACKTRACKS = 10
 
 def ppo(actor: Trainable, objective: Objective, learning: Learning, size: float) -> Statistics:
     """K epochs on the clipped surrogate (Schulman et al. 2017)."""
-    log_probs = objective.log_probs
+    log_probs, gain = objective.log_probs, objective.gain(learning.clip)
     for epoch in range(learning.epochs):
         if epoch:
             log_probs = objective.choices.log_probs(actor.weights)
-        actor.descend(-objective.gain(log_probs, learning.clip), size)
+        actor.descend(-gain(log_probs), size)
     advice = objective.advice
-    outside = (objective.ratio(log_probs.detach()) - 1).abs() > learning.clip
-    clipped = (outside * advice.weights).sum().item() / len(log_probs)
+    moves = log_probs.detach().numpy() - objective.log_probs.detach().numpy()
+    outside = (moves > log1p(learning.clip)) | (moves < log1p(-learning.clip))
+    clipped = float((outside * advice.weights.numpy()).sum()) / len(log_probs)
     return describe(learning.epochs, advice.value_loss, objective.log_probs, log_probs, clipped)
 
 
 def gradient(actor: Trainable, objective: Objective, learning: Learning, size: float) -> Statistics:
     """One unclipped step: A2C (Mnih et al. 2016) with a critic, the vanilla gradient without."""
-    actor.descend(-objective.gain(objective.log_probs), size)
+    actor.descend(-objective.gain()(objective.log_probs), size)
     log_probs = objective.choices.log_probs(actor.weights)
     return describe(1, objective.advice.value_loss, objective.log_probs, log_probs)
 
@@ -44,7 +46,8 @@ def trpo(actor: Trainable, objective: Objective, learning: Learning, size: float
     """
     weights, old = actor.weights, objective.log_probs.detach()
     most_kl = _MOST_KL * min(1, size / learning.learning_rate) ** 2
-    gain = objective.gain(objective.log_probs)
+    gain_of = objective.gain()
+    gain = gain_of(objective.log_probs)
     (slope,) = torch.autograd.grad(gain, weights, retain_graph=True)
     kl = losses.kl_divergence(old, objective.log_probs)
     (kl_slope,) = torch.autograd.grad(kl, weights, create_graph=True)
@@ -59,7 +62,7 @@ def trpo(actor: Trainable, objective: Objective, learning: Learning, size: float
         for halvings in range(_BACKTRACKS):
             trial = weights + full / 2**halvings
             log_probs = objective.choices.log_probs(trial)
-            if losses.kl_divergence(old, log_probs) <= most_kl and objective.gain(log_probs) > gain:
+            if losses.kl_divergence(old, log_probs) <= most_kl and gain_of(log_probs) > gain:
                 weights.copy_(trial)
                 return describe(1, objective.advice.value_loss, old, log_probs)
     return describe(1, objective.advice.value_loss, old, old)

@@ -78,7 +78,9 @@ class Loader:
         total = 0.0
         while playing:
             seen = self._normalised.normalize_obs(np.array(list(playing.values())))
-            masks = {"action_masks": [e.action_masks() for e in playing]} if self._masked else {}
+            masks = {}
+            if self._masked:
+                masks["action_masks"] = np.array([env.action_masks() for env in playing])
             actions, _ = self._model.predict(seen, deterministic=True, **masks)
             for env, action in zip(list(playing), actions, strict=True):
                 playing[env], reward, _, ended, _ = env.step(action)

@@ -2,16 +2,26 @@
 
 Each sees our features, acts on every zone, and learns from each outcome in the window in which it
 is reported. Regret is taken from the same market.
+
+`python -m benchmarks.peers.pricers SLOT_LOG MINIBATCH` is a backtest with Stable-Baselines3.
 """
 
+import sys
 from collections import defaultdict
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from agent import surcharge
 from agent.arrays import Floats, Ints
+from simulator.logs.read import read_slots
 from simulator.market import Market
+from simulator.scenario import Scenario
+from simulator.scores import regrets
+
+# The best that `python -m benchmarks.regret --tune` finds.
+SB3 = {"rate": 2e-3, "decay": True, "entropy": 0.015, "minibatch": 64, "relu": False}
 
 
 class Pricer(Protocol):
@@ -108,6 +118,10 @@ class Sb3:
         self._updates += 1
 
 
+def tuned_sb3(tiers: int, seed: int, minibatch: int) -> Sb3:
+    return Sb3(tiers, seed, **(SB3 | {"minibatch": minibatch}))
+
+
 class Vw:
     """A contextual bandit, given our features and a step function of orders per rider."""
 
@@ -140,3 +154,9 @@ class Vw:
             self._examples(features), tiers, chances, costs, strict=True
         ):
             self._model.learn(f"{tier + 1}:{cost:.4f}:{chance:.6f} {example}")
+
+
+if __name__ == "__main__":
+    played = Scenario(read_slots(Path(sys.argv[1])).frame).new_market()
+    play(played, tuned_sb3(len(played.service.tiers), 0, int(sys.argv[2])), per_size=True)
+    print(f"regret {regrets(played).mean():.2f}")

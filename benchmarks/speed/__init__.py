@@ -1,4 +1,4 @@
-"""Speed, beside the peers. `python -m benchmarks.speed` runs every part, or those named."""
+"""Speed, beside the peers. `python -m benchmarks.speed --help` lists the parts."""
 
 PARTITIONS = 8
 WINDOW_S = 900

@@ -1,9 +1,20 @@
 """How every part prints its figures."""
 
+import platform
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+import psutil
+
 OURS = "zonetide"
+
+
+def hardware() -> str:
+    memory = psutil.virtual_memory().total / 2**30
+    return (
+        f"{platform.system()} on {platform.machine()}, {psutil.cpu_count()} cores shared with the"
+        f" broker and the counting, {memory:.0f} GiB, Python {platform.python_version()}"
+    )
 
 
 def table(title: str, figures: Mapping[str, Sequence[float]], higher_is_better: bool) -> None:

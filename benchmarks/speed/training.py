@@ -1,10 +1,11 @@
-"""CPU seconds until a dispatch policy that starts from nothing earns 1,260 a day.
+"""CPU seconds until a dispatch policy that starts from nothing earns 1,260 a day, and 1,310.
 
 The problem is the article's. A policy is judged on 10 logs of 10 zones and 100 days that it has
-not seen, each time its training has grown by half. Judging is off the clock, and so are imports.
+not seen, each time its training has grown by 30%. Judging is off the clock, and so are imports.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -21,9 +22,8 @@ from simulator.summary import play_loading
 from streams.engine import Engine
 from streams.settings import Service
 
-_BAR = 1260
-# zonetide passes that untrained, as it never prefers a package that is worth less and due later.
-_OUR_BAR = 1310
+# zonetide passes the first untrained: it never prefers a package that is worth less and due later.
+_BARS = (1260, 1310)
 # Whether each masks its actions.
 _PEERS = {"sb3-contrib MaskablePPO": True, "Stable-Baselines3 PPO": False}
 _CAP_S = 600
@@ -59,27 +59,36 @@ def _theirs(masked: bool, seed: int, judged: list[Scenario]) -> Trainee:
     return loader.train, lambda: loader.reward(logs) / days
 
 
-def _seconds(name: str, seed: int, judged: list[Scenario]) -> float:
+def _curve(name: str, seed: int, judged: list[Scenario]) -> list[tuple[float, float]]:
+    """CPU seconds and reward a day, until the last bar or the cap."""
     ours = name == report.OURS
     train, reward = _ours(seed, judged) if ours else _theirs(_PEERS[name], seed, judged)
-    spent, scores = 0.0, []
-    while True:
-        scores.append(reward())
-        if scores[-1] >= (_OUR_BAR if ours else _BAR) or spent >= _CAP_S:
-            print(f"  {name}: {scores[0]:,.0f} untrained, {max(scores):,.0f} by {spent:.2f} s")
-            return min(spent, _CAP_S)
-        began, goal = time.process_time() - spent, min(1.5 * spent, _CAP_S)
+    spent, curve = 0.0, [(0.0, reward())]
+    while curve[-1][1] < _BARS[-1] and spent < _CAP_S:
+        began, goal = time.process_time() - spent, min(1.3 * spent, _CAP_S)
         while spent <= goal:
             train()
             spent = time.process_time() - began
+        curve.append((spent, reward()))
+    return curve
 
 
 def dispatch(rounds: int, seed: int) -> None:
     judged = [article(own, 2, 3) for own in _JUDGED_ON]
     by_rule = [score_fleet(play_loading(own, "priority")).reward_per_day for own in judged]
     print(f"\nSorting by priority earns {np.mean(by_rule):,.0f} a day on the judging logs.")
-    figures = {report.OURS: [_seconds(report.OURS, seed + turn, judged) for turn in range(rounds)]}
-    theirs = Parallel(2)(delayed(_seconds)(name, seed, judged) for name in _PEERS)
-    figures |= {name: [seconds] for name, seconds in zip(_PEERS, theirs, strict=True)}
-    title = f"CPU seconds to {_BAR:,} a day (zonetide: {_OUR_BAR:,}), capped at {_CAP_S}"
-    report.table(title, figures, higher_is_better=False)
+    runs = [(name, seed + turn) for name in (*_PEERS, report.OURS) for turn in range(rounds)]
+    curves = defaultdict(list)
+    for (name, _), curve in zip(
+        runs, Parallel(2)(delayed(_curve)(*run, judged) for run in runs), strict=True
+    ):
+        curves[name].append(curve)
+        print(f"  {name}: {curve[0][1]:,.0f} untrained, {curve[-1][1]:,.0f} at the end")
+    for bar in _BARS:
+        figures = {name: [_reached(own, bar) for own in each] for name, each in curves.items()}
+        report.table(f"CPU seconds to {bar:,} a day, capped at {_CAP_S}", figures, False)
+
+
+def _reached(curve: list[tuple[float, float]], bar: float) -> float:
+    """A policy that passes untrained is still charged its first step."""
+    return next((spent for spent, reward in curve[1:] if reward >= bar), _CAP_S)

@@ -30,9 +30,18 @@ def test_gae_at_lambda_one_is_the_return_less_the_value(steps):
     [(1.1, 1, 1), (1.3, 1, 0), (0.7, 1, 1), (0.7, -1, 0), (1.3, -1, -1)],
 )
 def test_the_clip_stops_only_moves_that_have_gone_far_enough(ratio, advantage, slope):
-    ratio = torch.tensor([[ratio]], requires_grad=True)
-    losses.clipped_surrogate(ratio, torch.tensor([[advantage]]), torch.ones(1, 1), 0.2).backward()
-    assert ratio.grad.item() == slope
+    ratio, one = torch.tensor([[ratio]], requires_grad=True), torch.ones(1, 1)
+    losses.Surrogate(0 * one, advantage * one, one, 0.2)(ratio.log()).backward()
+    assert ratio.grad.item() == pytest.approx(slope)
+
+
+@given(st.lists(st.tuples(st.floats(-3, 3), st.floats(-9, 9)), min_size=1, max_size=9))
+def test_the_surrogate_is_the_papers(pairs):
+    moves, advantages = torch.tensor(pairs).T[:, :, None]
+    ours = losses.Surrogate(0 * moves, advantages, torch.ones_like(moves), 0.2)(moves)
+    ratio = moves.exp()
+    theirs = torch.minimum(ratio * advantages, ratio.clamp(0.8, 1.2) * advantages).mean()
+    assert ours.item() == pytest.approx(theirs.item(), abs=1e-3)
 
 
 def test_entropy_and_kl_of_known_distributions():
