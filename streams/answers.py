@@ -8,26 +8,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, compress, count, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
 from agent.batch import Task
 from streams.controls import OPEN
-from streams.events import Outcome
 from streams.journal import Row
 from streams.outputs import Dispatch, Surcharge, id_time, rfc3339
 from streams.quoting import Asks, Quotes
 from streams.transitions import Entry
-
-_TOLD = (
-    "gross_revenue",
-    "rider_cost",
-    "avg_delivery_min",
-    "orders_completed",
-    "orders_cancelled",
-    "surcharge",
-)
 
 
 @dataclass
@@ -73,9 +63,8 @@ class Priced:
         if self.revision:
             for record, earlier in zip(records, self._ids_of(self.revision - 1), strict=True):
                 record["supersedes"] = earlier
-        for record, cause in zip(records, quotes.cause, strict=True):
-            if cause:
-                record["cause"] = cause
+        for row in compress(count(), quotes.cause):
+            records[row]["cause"] = quotes.cause[row]  # type: ignore[typeddict-item]
         return records
 
     def rows(self) -> list[Row]:
@@ -86,25 +75,36 @@ class Priced:
         return list(zip(asks.zone_ids, windows, repeat("price"), *own, strict=False))
 
 
+class Told(NamedTuple):
+    """What outcomes said, as columns."""
+
+    window: Sequence[int]
+    reported: Sequence[float]
+    gross_revenue: Sequence[float]
+    rider_cost: Sequence[float]
+    avg_delivery_min: Sequence[float | None]
+    orders_completed: Sequence[int | None]
+    orders_cancelled: Sequence[int | None]
+    surcharge: Sequence[float | None]
+
+
 class Settled(NamedTuple):
     """Outcomes, each with its reward, and with the reason if it is not learned from."""
 
-    windows: Sequence[int] = ()
-    moments: Sequence[float] = ()
-    events: Sequence[Outcome] = ()
-    rewards: Sequence[float] = ()
-    unused: Sequence[str | None] = ()
+    zone_ids: Sequence[str]
+    told: Told
+    rewards: Sequence[float]
+    unused: Sequence[str | None]
 
     def rows(self) -> list[Row]:
-        zone_ids, *told = (map(dict.get, self.events, repeat(name)) for name in ("zone_id", *_TOLD))
-        own = (self.moments, *told, self.rewards, self.unused)
-        return list(zip(zone_ids, self.windows, repeat("outcome"), *own, strict=False))
+        own = (*self.told[1:], self.rewards, self.unused)
+        return list(zip(self.zone_ids, self.told.window, repeat("outcome"), *own, strict=False))
 
 
 @dataclass
 class Output:
     priced: list[Priced] = field(default_factory=list)
-    settled: Settled = field(default_factory=Settled)
+    settled: Settled | None = None
     dispatches: list[Dispatch] = field(default_factory=list)
     # The journal's rows about packages and trucks.
     moves: list[Row] = field(default_factory=list)
@@ -123,7 +123,7 @@ class Output:
 
     @property
     def surcharges(self) -> list[Surcharge]:
-        return [record for priced in self.priced for record in priced.records()]
+        return list(chain.from_iterable(priced.records() for priced in self.priced))
 
     def fees(self) -> dict[str, float]:
         """Each zone's last price."""
@@ -135,4 +135,5 @@ class Output:
     def journal(self, task: Task) -> list[Row]:
         if task == "dispatch":
             return self.moves
-        return [row for priced in self.priced for row in priced.rows()] + self.settled.rows()
+        parts = [*self.priced, self.settled] if self.settled else self.priced
+        return list(chain.from_iterable(part.rows() for part in parts))

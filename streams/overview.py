@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from heapq import nsmallest
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
+
+import numpy as np
 
 from agent.batch import Task
 from streams.actor import Actor
@@ -36,11 +36,12 @@ class Recent:
             made = Counter(zip(priced.windows, priced.quotes.surcharge, strict=True))
             for (window, fee), count in made.items():
                 self.windows[window].prices[fee] += count
-        settled = zip(output.settled.windows, output.settled.rewards, strict=True)
-        for window, run in groupby(settled, itemgetter(0)):
-            rewards, tally = list(map(itemgetter(1), run)), self.windows[window]
-            tally.outcomes += len(rewards)
-            tally.reward += sum(rewards)
+        if output.settled:
+            windows, which = np.unique(output.settled.told.window, return_inverse=True)
+            sums = np.bincount(which).tolist(), np.bincount(which, output.settled.rewards).tolist()
+            for window, outcomes, reward in zip(windows.tolist(), *sums, strict=True):
+                self.windows[window].outcomes += outcomes
+                self.windows[window].reward += reward
         self.agreement += output.agreement
         # In the order first seen, so that a wrong clock's windows do not crowd the others out.
         while len(self.windows) > _WINDOWS:

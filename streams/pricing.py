@@ -14,13 +14,13 @@ from agent.arrays import Floats
 from agent.batch import SurchargeBatch
 from agent.checkpoint import Policy
 from streams import quoting
-from streams.answers import Output, Priced
+from streams.answers import Output, Priced, Told
 from streams.controls import Controls, Guard
 from streams.events import Outcome, Refused, Slot
 from streams.quoting import Ask, Asks, Quotes
 from streams.roster import Roster
 from streams.settings import Service
-from streams.settling import Answered, settle
+from streams.settling import settle
 from streams.state import Change, stored
 from streams.zone import PROBABILITIES, SLOT, SURCHARGE, Awaited, Zone
 
@@ -45,7 +45,8 @@ class Pricing:
         self._dropped: list[bytes] = []
         self.roster = Roster("surcharge")
         self._asked: list[_Asked] = []
-        self._answered: list[Answered] = []
+        # A zone, its price or None if the outcome is too late, and the fields of `Told`.
+        self._answered: list[tuple[Any, ...]] = []
         self._given_up: list[Awaited] = []
 
     def slot(
@@ -57,7 +58,7 @@ class Pricing:
             self.roster.add(event["zone_id"], offset)
             zone = self.zones[event["zone_id"]] = Zone(event["zone_id"])
             zone.priced.forgotten_until = int(self.roster.forgotten_until)
-        window = int(moment // self._window_s) * self._window_s
+        window = int(moment) // self._window_s * self._window_s
         end = window + self._window_s
         if not zone.priced.extend(window, end):
             if window in zone.priced:
@@ -82,25 +83,37 @@ class Pricing:
 
     def outcome(self, event: Outcome, moment: float, output: Output) -> None:
         zone = self.zones.get(event["zone_id"])
-        window = int(event["slot"].timestamp() // self._window_s) * self._window_s
+        window = int(event["slot"].timestamp()) // self._window_s * self._window_s
         late = moment > window + self._patience_s
         price = zone.awaited.pop(window, None) if zone else None
         if zone is None or (
             price is None and window not in zone.priced and window >= zone.priced.forgotten_until
         ):
             raise Refused("slot: this zone has no price for that window")
+        if not (price or late):
+            output.skipped["repeated outcome"] += 1
+            return
+        minutes = event.get("avg_delivery_min")
         if price:
-            self._changed.add(zone)
-            if self._too_late_min and (event.get("avg_delivery_min") or 0) > self._too_late_min:
+            if self._too_late_min and (minutes or 0) > self._too_late_min:
                 until = min(moment, window + self._patience_s) + _LATE_WINDOWS * self._window_s
                 zone.late_until = max(zone.late_until, until)
-        if late:
-            self._given_up += [price] if price else []
-            self._answered.append((zone.key, None, window, moment, event))
-        elif price:
-            self._answered.append((zone.key, price, window, moment, event))
-        else:
-            output.skipped["repeated outcome"] += 1
+            if late:
+                self._given_up.append(price)
+        self._answered.append(
+            (
+                zone,
+                None if late else price,
+                window,
+                moment,
+                event["gross_revenue"],
+                event["rider_cost"],
+                minutes,
+                event.get("orders_completed"),
+                event.get("orders_cancelled"),
+                event.get("surcharge"),
+            )
+        )
 
     def decide(self, policy: Policy, now: float, output: Output) -> None:
         asked, self._asked = self._asked, []
@@ -159,7 +172,11 @@ class Pricing:
         """Return the joined transitions, and the time at which each became final."""
         output.missing.update(price[SURCHARGE] for price in self._given_up)
         answered, self._answered, self._given_up = self._answered, [], []
-        return settle(answered, self._service, output) if answered else None
+        if not answered:
+            return None
+        zones, prices, *told = zip(*answered, strict=True)
+        self._changed.update(zones)
+        return settle(zones, prices, Told(*told), self._service, output)
 
     def changes(self) -> Iterator[Change]:
         changed, self._changed = self._changed, set()

@@ -1,46 +1,43 @@
 """Turns outcomes that have met their prices into transitions."""
 
+from collections.abc import Sequence
 from itertools import compress, repeat
 
 import numpy as np
 
 from agent.arrays import Floats, table
 from agent.batch import SurchargeBatch
-from streams.answers import Output, Settled
-from streams.events import Outcome
+from streams.answers import Output, Settled, Told
 from streams.rewards import surcharge_reward
 from streams.settings import Service
-from streams.zone import PROBABILITIES, SHADOW, SURCHARGE, Awaited
-
-# The zone's key, its price or None if the outcome is too late, the window, and when it came.
-Answered = tuple[int, Awaited | None, int, float, Outcome]
+from streams.zone import PROBABILITIES, SHADOW, SURCHARGE, Awaited, Zone
 
 
 def settle(
-    answered: list[Answered], service: Service, output: Output
+    zones: Sequence[Zone],
+    prices: Sequence[Awaited | None],
+    told: Told,
+    service: Service,
+    output: Output,
 ) -> tuple[SurchargeBatch, Floats] | None:
     """Return the transitions, and the time at which each became final."""
-    keys, prices, windows, moments, events = zip(*answered, strict=True)
-    revenue, cost, minutes, charged = (
-        list(map(dict.get, events, repeat(name)))
-        for name in ("gross_revenue", "rider_cost", "avg_delivery_min", "surcharge")
-    )
     # None becomes NaN.
-    amounts = np.array([revenue, cost, minutes], dtype=np.float64)
-    rewards = surcharge_reward(amounts[0], amounts[1], np.fmax(amounts[2], 0), service)
-    unused = list(map(_unusable, prices, charged, repeat(output)))
-    output.settled = Settled(windows, moments, events, rewards.tolist(), unused)
+    moments, revenue, cost, minutes = np.array(told[1:5], dtype=np.float64)
+    rewards = surcharge_reward(revenue, cost, np.fmax(minutes, 0), service)
+    unused = list(map(_unusable, prices, told.surcharge, repeat(output)))
+    output.settled = Settled([zone.id for zone in zones], told, rewards.tolist(), unused)
+    keys = np.array([zone.key for zone in zones], dtype=np.uint64)
     if any(unused):
         output.skipped.update(filter(None, unused))
         if all(unused):
             return None
         usable = [reason is None for reason in unused]
-        keys, prices, moments = (tuple(compress(own, usable)) for own in (keys, prices, moments))
-        rewards = rewards[usable]
+        prices = list(compress(prices, usable))
+        keys, moments, rewards = keys[usable], moments[usable], rewards[usable]
     slots, _, fees, probabilities = zip(*prices, strict=True)
     slot = table(slots)
     batch = SurchargeBatch(
-        zone=np.array(keys, dtype=np.uint64),
+        zone=keys,
         time=slot[:, 0],
         reward=rewards,
         conditions=slot[:, 1:],

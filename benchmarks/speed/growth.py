@@ -31,8 +31,8 @@ def zones(rounds: int, seed: int) -> None:
             time.sleep(1)
             again.append(f"{run.ready_s():.1f}")
     print(
-        f"\n10,000 zones: peak {peak / 2**20:,.0f} MB; ready in {first_s:.1f} s when new, and with a"
-        f" day's state in {', '.join(again)} s"
+        f"\n10,000 zones: peak {peak / 2**20:,.0f} MB; ready in {first_s:.1f} s when new, and with"
+        f" a day's state in {', '.join(again)} s"
     )
 
 

@@ -44,6 +44,7 @@ class Acting:
 
     async def turn(self, chunk: Chunk) -> None:
         await self._shared.convoy.keep_place(self._partition, self.actor.clock.time, chunk.lag)
+        await self._shared.turns.wait(len(chunk.records))
         await self._shared.orders.fresh()
 
     async def work(self, chunk: Chunk) -> list[Write]:

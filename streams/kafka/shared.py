@@ -6,6 +6,7 @@ from streams.kafka.metrics import Metrics
 from streams.kafka.orders import Orders
 from streams.kafka.policies import Policies
 from streams.kafka.settings import Connection, Serving
+from streams.kafka.turns import Turns
 from streams.overview import Recent
 from streams.settings import Service
 
@@ -14,7 +15,7 @@ class Shared:
     def __init__(self, connection: Connection, service: Service, serving: Serving) -> None:
         self.connection, self.service, self.serving = connection, service, serving
         self.policies, self.orders = Policies(connection, service), Orders(connection, service)
-        self.convoy, self.recent = Convoy(), Recent()
+        self.convoy, self.turns, self.recent = Convoy(), Turns(), Recent()
         self.metrics = Metrics(service.tiers)
 
     def versions(self) -> dict[Task, int]:
