@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 TOOLS := $(abspath .tools)
+# uv compiles nothing as it installs. Without cached bytecode, every start compiles torch again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install java tools demo test lint chaos bench docs policy
 

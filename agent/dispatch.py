@@ -53,7 +53,8 @@ def features(
     `queues` and `rates` come from `at_least`: a package competes only with those worth as much.
     Inside, rows are the last axis, because numpy is slow along a short one.
     """
-    places, later = np.maximum(capacity, 1).astype(dtype), _LATER_TRUCKS.astype(dtype)
+    places: NDArray[Any] = np.maximum(capacity, 1).astype(dtype)
+    later: NDArray[Any] = _LATER_TRUCKS.astype(dtype)
     due = _SOONER.astype(dtype) @ queues.T.astype(dtype) / places
     overflow = (due - later)[1:]
     worst = overflow.max(axis=0)

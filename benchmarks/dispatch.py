@@ -9,12 +9,12 @@ from unittest.mock import patch
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.stats import t
 
 from agent.arrays import Floats, Ints, Keys
 from agent.dispatch import CELLS, NONE, Selection
 from simulator import backtest, generate, hindsight
 from simulator.logs.read import read_packages
+from simulator.ranking import margin
 from simulator.scenario import Scenario
 from simulator.scores import score_fleet
 from simulator.settings import FleetOptions, SampleOptions
@@ -81,8 +81,7 @@ def main() -> None:
         print(f"{title}:", ", ".join(f"{name} {row.mean():,.1f}" for name, row in table.items()))
         for rule in ("priority", "planner"):
             leads = table["worker"] - table[rule]
-            margin = t.ppf(0.975, len(leads) - 1) * leads.std(ddof=1) / np.sqrt(len(leads))
-            print(f"  worker less {rule}: {leads.mean():+.1f} +/- {margin:.1f}", flush=True)
+            print(f"  worker less {rule}: {leads.mean():+.1f} +/- {margin(leads):.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ _PRICES = [
 def prices(service: Service) -> float:
     world = replace(Case(32, {}).scenario(service.seed, days=4), service=service).new_world()
     backtest.run(world, Engine(service, load_checkpoint(None, service)))
-    return score_market(world.market).reward
+    return score_market(world.market, world.market.history()).reward
 
 
 def loads(service: Service) -> float:

@@ -7,11 +7,13 @@ from simulator.world import Step, World
 from streams import own_rules
 from streams.engine import Engine
 from streams.errors import InputError
+from streams.garbage import seldom_collected
 
 # Told how many more windows have been played.
 Progress = Callable[[int], None]
 
 
+@seldom_collected()
 def run(world: World, engine: Engine, progress: Progress | None = None) -> None:
     now = time.time()
     for step in world.steps():

@@ -17,10 +17,10 @@ from simulator.fleet import Fleet
 from simulator.market import Market
 from simulator.ranking import Comparison, Kind, Run, rank
 from simulator.scenario import Scenario
-from simulator.scores import regrets, score_fleet, score_market
+from simulator.scores import score_fleet
 from simulator.settings import Contest, SampleOptions
 from simulator.summary import AGENT, loading_rules, play_loading, play_pricing_rules
-from simulator.traces import trace_fleet, trace_market
+from simulator.traces import judge_market, trace_fleet
 from streams.engine import Engine
 from streams.errors import InputError
 
@@ -159,7 +159,7 @@ def _learner(split: Split, name: str, passes: int, start: Checkpoint | None) -> 
         checkpoint = engine.learner.checkpoint
         played.append(world.market or world.fleet)
     assert played[0] and played[-1]
-    training = trace_market(played[0]) if isinstance(played[0], Market) else trace_fleet(played[0])
+    training = _score(name, "learner", played[0]).trace
     return [_score(name, "learner", played[-1])._replace(training=training)]
 
 
@@ -185,12 +185,7 @@ def _loading_rules(split: Split) -> list[Run]:
 
 def _score(name: str, kind: Kind, played: Market | Fleet) -> Run:
     if isinstance(played, Market):
-        return Run(
-            name,
-            kind,
-            score_market(played).reward,
-            float(regrets(played).mean()),
-            trace_market(played),
-        )
+        priced, regret, trace = judge_market(played)
+        return Run(name, kind, priced.reward, regret, trace)
     score = score_fleet(played)
     return Run(name, kind, score.reward_per_day, score.on_time_rate, trace_fleet(played))

@@ -14,6 +14,7 @@ from streams.settings import Rewards
 _QUANTILES = np.array([NormalDist().inv_cdf((step + 0.5) / 7) for step in range(7)])
 LUCK: Floats = _QUANTILES / _QUANTILES.std()
 _BLOCK = 256
+_APART = 2.0**24
 
 
 class Trade(NamedTuple):
@@ -64,10 +65,13 @@ def expected_rewards(
 ) -> Floats:
     """The exact mean reward of each fee in each zone, as [zones, fees]."""
     # Orders and riders are whole numbers, so a long log holds few distinct pairs of them.
-    pairs, pair = np.unique(pending + 1j * online, return_inverse=True)
+    keys = pending * _APART + online
+    pairs = np.unique(keys)
+    orders, riders = np.divmod(pairs[:, None, None, None], _APART)
     means = np.empty((len(pairs), len(fees)))
     for start in range(0, len(pairs), _BLOCK):
-        block = pairs[start : start + _BLOCK, None, None, None]
-        outcomes = trade(market, block.real, block.imag, fees[:, None, None], LUCK[:, None], LUCK)
-        means[start : start + _BLOCK] = outcomes.reward(rewards).mean(axis=(2, 3))
-    return means[pair]
+        rows = slice(start, start + _BLOCK)
+        own = orders[rows], riders[rows]
+        outcomes = trade(market, *own, fees[:, None, None], LUCK[:, None], LUCK)
+        means[rows] = outcomes.reward(rewards).mean(axis=(2, 3))
+    return means[np.searchsorted(pairs, keys)]

@@ -1,8 +1,6 @@
 """The most that any way of loading could have earned, had it known every arrival."""
 
 import numpy as np
-from scipy.optimize import linprog
-from scipy.sparse import coo_array
 
 from simulator.fleet import Fleet
 from streams.rewards import expiry_cost, load_reward
@@ -13,6 +11,9 @@ _MOST_PAIRS = 2_000_000
 
 def bound(fleet: Fleet) -> float | None:
     """One assignment over the whole log, with no failed deliveries. None where it is too large."""
+    from scipy.optimize import linprog
+    from scipy.sparse import coo_array
+
     packages, service = fleet.packages, fleet.service
     times = np.array([leaves.timestamp() for leaves, _ in fleet.timetable])
     arrival, deadline = (

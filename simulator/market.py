@@ -5,7 +5,10 @@ Luck is a function of the seed, the zone and the window, so every policy meets t
 
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -20,6 +23,8 @@ from streams.events import Outcome, Slot
 from streams.settings import Service
 
 _LUCK_SALT = draws.key_of("market")
+# As many rows as the processor's cache holds the work of.
+_BLOCK = 16_384
 
 
 class Market:
@@ -34,17 +39,14 @@ class Market:
         )
         self.slots = slots
         self.zone_ids = slots["zone_id"].unique().sort().to_list()
-        self.zone: Ints = slots["zone_id"].rank("dense").to_numpy().astype(np.int64) - 1
-        self.window: Ints = slots["window"].to_numpy()
-        self._times = slots["timestamp"]
-        columns = ["pending_orders", "online_riders", "rain_mm", "is_peak"]
-        # The log's figures, which `open` replaces with what the earlier prices made of them.
-        self.conditions: Floats = slots.select(pl.col(columns).cast(pl.Float64)).to_numpy(
-            order="c", writable=True
+        self.zone: Ints = (
+            slots["zone_id"].cast(pl.Enum(self.zone_ids)).to_physical().cast(int).to_numpy()
         )
-        self.fee = np.zeros(len(slots))
-
-        starts, first = np.unique(self.window, return_index=True)
+        self.window: Ints = slots["window"].to_numpy()
+        self._names = np.array(self.zone_ids, dtype=object)
+        self._times = slots["timestamp"]
+        first = np.flatnonzero(np.diff(self.window, prepend=-1))
+        starts = self.window[first]
         ends = [*first[1:].tolist(), len(slots)]
         self.windows = {
             start: slice(*span)
@@ -57,9 +59,22 @@ class Market:
         if options.change_day is not None:
             self._changes_at = starts[0] + options.change_day * 86_400
         self._changed = options.model_copy(update={"price_response": options.changed_response})
+        self._start()
+
+    def _start(self) -> None:
+        columns = pl.col("pending_orders", "online_riders", "rain_mm", "is_peak").cast(pl.Float64)
+        # The log's figures, which `open` replaces with what the earlier prices made of them.
+        self.conditions: Floats = self.slots.select(columns).to_numpy(order="c", writable=True)
+        self.fee = np.zeros(len(self.slots))
         # For each zone: the window that its last price reaches into, orders left, riders drawn in.
         self._after = np.zeros((len(self.zone_ids), 3))
         self.due: defaultdict[int, list[Outcome]] = defaultdict(list)
+
+    def anew(self) -> Self:
+        """The same market before any price. It shares all that prices do not change."""
+        market = copy(self)
+        market._start()
+        return market
 
     def options_at(self, window: int) -> MarketOptions:
         return self._changed if window >= self._changes_at else self.options
@@ -96,12 +111,9 @@ class Market:
     def history(self) -> Trade:
         """What happened in every row, once all are settled."""
         change = int(np.searchsorted(self.window, self._changes_at))
-        sides = [
-            rows
-            for rows in (slice(0, change), slice(change, len(self.window)))
-            if rows.stop > rows.start
-        ]
-        return Trade(*map(np.concatenate, zip(*map(self._trade, sides), strict=True)))
+        edges = sorted({*range(0, len(self.window), _BLOCK), change, len(self.window)})
+        trades = [self._trade(slice(*span)) for span in pairwise(edges)]
+        return Trade(*map(np.concatenate, zip(*trades, strict=True)))
 
     @property
     def tier(self) -> Ints:
@@ -126,7 +138,8 @@ class Market:
         return reported
 
     def zones_in(self, window: int) -> list[str]:
-        return [self.zone_ids[zone] for zone in self.zone[self.windows[window]].tolist()]
+        named: list[str] = self._names[self.zone[self.windows[window]]].tolist()
+        return named
 
     def slot_events(self, window: int) -> list[Slot]:
         orders, riders, rain, peak = self.open(window).T

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from agent.arrays import Floats
 from simulator.traces import DispatchTrace, PricingTrace
 
 # A bound knows what no real contender can: the market's true figures, or the future.
@@ -80,9 +81,15 @@ class Comparison:
         return vars(self) | tables | {"simulated": True}
 
 
+def margin(leads: Floats) -> float:
+    """Half the width of the 95% interval of their mean."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(len(leads) - 1, 0.975) * leads.std(ddof=1) / np.sqrt(len(leads)))
+
+
 def rank(runs: list[Run], price_response: float | None) -> Table:
     """`runs` holds each contender once for each seed, with the seeds in one order."""
-    from scipy.stats import t
 
     by_name: dict[str, list[Run]] = {}
     for run in runs:
@@ -95,8 +102,7 @@ def rank(runs: list[Run], price_response: float | None) -> Table:
         first, leads = by_name[name][0], rewards[name] - rewards[reference]
         lead, interval = float(leads.mean()), None
         if len(leads) > 1:
-            margin = float(t.ppf(0.975, len(leads) - 1) * leads.std(ddof=1) / np.sqrt(len(leads)))
-            interval = (lead - margin, lead + margin)
+            interval = (lead - margin(leads), lead + margin(leads))
         details = [run.detail for run in by_name[name] if run.detail is not None]
         detail = float(np.mean(details)) if details else None
         standings.append(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.arrays import Floats
+from simulator.economy import Trade
 from simulator.fleet import Fleet
 from simulator.market import Market
 
@@ -33,8 +34,7 @@ class DispatchScore:
     reward_per_day: float
 
 
-def score_market(market: Market) -> PricingScore:
-    history = market.history()
+def score_market(market: Market, history: Trade) -> PricingScore:
     late = np.maximum(history.minutes - market.service.late_after_min, 0)
     return PricingScore(
         profit=round(float((history.revenue - history.rider_cost).sum()), 2),

@@ -10,8 +10,8 @@ from simulator import backtest, caveats, pricing_rules
 from simulator.fleet import Fleet
 from simulator.market import Market
 from simulator.scenario import Scenario
-from simulator.scores import DispatchScore, PricingScore, score_fleet, score_market
-from simulator.traces import DispatchTrace, PricingTrace, trace_fleet, trace_market
+from simulator.scores import DispatchScore, PricingScore, score_fleet
+from simulator.traces import DispatchTrace, PricingTrace, judge_market, trace_fleet
 from simulator.world import World
 from streams.engine import Engine
 from streams.rules import LOADING_RULES, PRICING_RULES
@@ -56,7 +56,7 @@ def summarise(scenario: Scenario, played: World, rejected: int = 0) -> Summary:
         distinct += len(played.market.window)
         rules = play_pricing_rules(scenario, played.market)
         for name, market in chain([(AGENT, played.market)], rules):
-            pricing[name], pricing_traces[name] = score_market(market), trace_market(market)
+            pricing[name], _, pricing_traces[name] = judge_market(market)
     if played.fleet:
         distinct += len(played.fleet.packages)
         for name in (AGENT, *loading_rules(scenario)):
@@ -96,15 +96,13 @@ def loading_rules(scenario: Scenario) -> list[str]:
 
 def play_pricing_rules(scenario: Scenario, tuned_on: Market) -> Iterator[tuple[str, Market]]:
     """The simple rules, and then any of the user's that the settings name."""
-    service = scenario.service
+    service, unplayed = scenario.service, scenario.new_market()
+    assert unplayed
     for name, rule in pricing_rules.simple_rules(tuned_on).items():
-        market = scenario.new_market()
-        assert market
-        yield name, pricing_rules.play(market, rule)
+        yield name, pricing_rules.play(unplayed.anew(), rule)
     for name in dict.fromkeys(filter(None, [service.price_policy, service.price_fallback])):
         if name not in PRICING_RULES:
-            market = scenario.new_market()
-            assert market
+            market = unplayed.anew()
             _play(World(market, None, service.window_s), service, price_policy=name)
             yield name, market
 

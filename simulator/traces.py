@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.arrays import Floats, Ints
+from agent.arrays import Floats
+from simulator.economy import Trade
 from simulator.fleet import Fleet
 from simulator.market import Market
-from simulator.scores import regrets
+from simulator.scores import PricingScore, regrets, score_market
 
 _MOST_PERIODS = 120
 _MAP_STEPS = 24
@@ -43,40 +44,49 @@ class DispatchTrace:
     expired: list[int]
 
 
-def _means(groups: Ints, values: Floats) -> list[float]:
-    means: list[float] = (np.bincount(groups, values) / np.bincount(groups)).round(4).tolist()
+def _means(firsts: list[int], values: Floats) -> list[float]:
+    sizes = np.diff(firsts, append=len(values))
+    means: list[float] = (np.add.reduceat(values, firsts) / sizes).round(4).tolist()
     return means
 
 
-def trace_market(market: Market) -> PricingTrace:
-    service, history = market.service, market.history()
+def judge_market(market: Market) -> tuple[PricingScore, float, PricingTrace]:
+    """Its score, its mean regret for a slot, and its trace."""
+    history, lost = market.history(), regrets(market)
+    return score_market(market, history), float(lost.mean()), _trace(market, history, lost)
+
+
+def _trace(market: Market, history: Trade, lost: Floats) -> PricingTrace:
+    service = market.service
     rewards, tier = history.reward(service), market.tier
-    rank = np.unique(market.window, return_inverse=True)[1]
-    period = rank // -(-len(market.windows) // _MOST_PERIODS)
-    firsts = np.unique(period, return_index=True)[1]
+    spans, each = list(market.windows.values()), -(-len(market.windows) // _MOST_PERIODS)
+    firsts = [span.start for span in spans[::each]]
 
-    order = np.lexsort((market.window, market.zone))
-    next_door = (np.diff(market.zone[order]) == 0) & (
-        np.diff(market.window[order]) == service.window_s
-    )
-    jumps = np.abs(np.diff(tier[order]))[next_door] >= 2
+    # Each zone's last window and tier.
+    last_window, last_tier = np.zeros((2, len(market.zone_ids)), dtype=np.int64)
+    neighbours = jumps = 0
+    for window, rows in market.windows.items():
+        zones = market.zone[rows]
+        next_door = last_window[zones] == window - service.window_s
+        neighbours += int(next_door.sum())
+        jumps += int((np.abs(tier[rows] - last_tier[zones])[next_door] >= 2).sum())
+        last_window[zones], last_tier[zones] = window, tier[rows]
 
-    step = int(np.quantile(market.conditions[:, :2], 0.995)) // _MAP_STEPS + 1
-    cell = np.minimum(market.conditions[:, :2] // step, _MAP_STEPS - 1).astype(np.int64) @ [
-        _MAP_STEPS,
-        1,
-    ]
+    amounts = market.conditions[:, :2].astype(np.int32)
+    step = int(np.quantile(amounts, 0.995)) // _MAP_STEPS + 1
+    orders, riders = np.minimum(amounts // step, _MAP_STEPS - 1).T
+    cell = orders * _MAP_STEPS + riders
     slots = np.bincount(cell, minlength=_MAP_STEPS**2)
     fees = np.bincount(cell, market.fee, _MAP_STEPS**2) / np.maximum(slots, 1)
     tier_map = np.where(slots, fees.round(2).astype(object), np.array(None)).reshape(_MAP_STEPS, -1)
     return PricingTrace(
         tiers=service.tiers,
         times=market.window[firsts].tolist(),
-        rewards=_means(period, rewards),
-        regrets=_means(period, regrets(market)),
+        rewards=_means(firsts, rewards),
+        regrets=_means(firsts, lost),
         reward_quantiles=np.quantile(rewards, QUANTILES).round(2).tolist(),
         tier_shares=(np.bincount(tier, minlength=len(service.tiers)) / len(tier)).tolist(),
-        jump_share=float(jumps.mean()) if len(jumps) else 0.0,
+        jump_share=float(jumps / max(1, neighbours)),
         orders_completed=float(history.completed.sum()),
         short_of_riders_share=float((history.unserved >= 0.5).mean()),
         customers_lost_to_price=float(history.priced_out.sum()),

@@ -33,7 +33,7 @@ class Priced:
 
     @cached_property
     def windows(self) -> list[int]:
-        return list(map(itemgetter(0), self.asks.slots))  # type: ignore[arg-type]
+        return list(map(itemgetter(0), self.asks.slots))
 
     @cached_property
     def _ids(self) -> list[str]:
@@ -135,5 +135,5 @@ class Output:
     def journal(self, task: Task) -> list[Row]:
         if task == "dispatch":
             return self.moves
-        parts = [*self.priced, self.settled] if self.settled else self.priced
+        parts: list[Priced | Settled] = [*self.priced, *filter(None, [self.settled])]
         return list(chain.from_iterable(part.rows() for part in parts))

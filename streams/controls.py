@@ -173,7 +173,9 @@ class Controls:
 
     def loading_fallback(self, zone_id: str, moment: float) -> str | None:
         """The id of the control that hands this truck to the rule."""
-        over = self._over("dispatch", zone_id, moment, moment + 1e-3) if self._placed else ()
+        if not self._placed:
+            return None
+        over = self._over("dispatch", zone_id, moment, moment + 1e-3)
         return next((control.id for control in over if control.kind == "fallback"), None)
 
     def paused(self, task: Task) -> bool:

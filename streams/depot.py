@@ -226,7 +226,7 @@ class Depot:
         yield dumps(("depot", self.id)), stored(own)
         for package_id in self._changed_packages:
             tracked = self._packages.get(package_id)
-            value = tracked and stored((tracked.fate, tracked.since, *tracked.parcel))
+            value = stored((tracked.fate, tracked.since, *tracked.parcel)) if tracked else None
             yield dumps(("package", self.id, package_id)), value
         for truck in self._changed_trucks:
             yield dumps(("truck", self.id, *truck)), _LEFT if truck in self._trucks else None

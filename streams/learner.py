@@ -26,6 +26,7 @@ class Learner:
     ) -> None:
         self._service, self._start = service, start
         self._versions = dict(start.versions)
+        self._policies = {task: start.policy(task) for task in TASKS}
         self.windows = Windows(service.window_s, partitions)
         self.controls = Controls()
         self._learners = {}
@@ -62,7 +63,7 @@ class Learner:
         return lessons
 
     def _learn(self, task: Task, window: int, batch: Batch) -> Lesson:
-        latest = self.checkpoint.policy(task)
+        latest = self._policies[task]
         if (earlier := self.controls.in_place_of(latest)) is not latest:
             self._learners[task].load(self.checkpoint.returned_to(earlier).states[task])
         statistics = self._learners[task].update(batch)
@@ -81,4 +82,5 @@ class Learner:
             "kl": statistics.kl,
             "clip_fraction": statistics.clip_fraction,
         }
-        return Lesson(update, self.checkpoint.policy(task))
+        self._policies[task] = self.checkpoint.policy(task)
+        return Lesson(update, self._policies[task])

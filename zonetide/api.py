@@ -7,6 +7,8 @@ with underscores. Bad input raises `InputError`, and rejected rows raise a warni
 import warnings
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from agent.settings import Options
 from simulator.logs.options import LogOptions
 from simulator.logs.sources import Source
@@ -39,12 +41,16 @@ def backtest(
 ) -> Summary:
     """Play logs to the engine, and score it beside the simple rules."""
     logs, start = read(slots, packages, options, Start), build(Start, options)
-    return jobs.backtest(logs, start, jobs.first_checkpoint(start, logs.scenario.service))
+    # The matrices are small: more threads only spin.
+    with threadpool_limits(1):
+        return jobs.backtest(logs, start, jobs.first_checkpoint(start, logs.scenario.service))
 
 
 def train(slots: Source | None = None, packages: Source | None = None, **options: Any) -> Trained:
     """Fit the market to the logs where they allow it, and pre-train a policy on them."""
-    return jobs.train(read(slots, packages, options, Training), build(Training, options))
+    logs = read(slots, packages, options, Training)
+    with threadpool_limits(1):
+        return jobs.train(logs, build(Training, options))
 
 
 def compare(

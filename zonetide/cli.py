@@ -7,6 +7,7 @@ from importlib import import_module
 import click
 
 from streams.errors import InputError, ServiceError
+from streams.garbage import seldom_collected
 
 COMMANDS = {
     "demo": "Run the whole system on a private broker and generated logs.",
@@ -59,7 +60,8 @@ def main() -> None:
     # The matrices are small: more threads only spin, and take the cores from the other processes.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:
-        sys.exit(zonetide(prog_name="zonetide", standalone_mode=False))
+        with seldom_collected():
+            sys.exit(zonetide(prog_name="zonetide", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)

@@ -55,6 +55,9 @@ class Done(NamedTuple):
 
 def timed(command: list[str], folder: Path) -> Done:
     env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    if command[1] == "-c":
+        # A user's own program has not limited its threads.
+        env.pop("OMP_NUM_THREADS", None)
     with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
         began, peak = time.perf_counter(), 0
         process = psutil.Popen(command, cwd=folder, stdout=output, stderr=errors, env=env)

@@ -19,6 +19,7 @@ from agent.batch import TASKS
 from agent.checkpoint import Checkpoint, Policy
 from streams import state, transitions
 from streams.controls import Controls
+from streams.garbage import seldom_collected
 from streams.homes import Homes, Split
 from streams.kafka.settings import Connection
 from streams.learner import Learner
@@ -117,6 +118,7 @@ class LearnerHost:
         ]
 
 
+@seldom_collected()
 def _serve() -> None:
     # The worker decides when to stop: a Ctrl-C at the terminal reaches both processes.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,7 +1,6 @@
 """The Faust app: gives each assigned partition an owner, and ends when any part fails."""
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
@@ -148,9 +147,6 @@ class Worker:
         loop = asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, self._end, None)
-        # State is many small objects that live long, and scanning them again finds no garbage.
-        gc.freeze()
-        gc.set_threshold(200_000, 50, 100)
         tasks = [self._spawn(part) for part in (*services, self._run_app(), self._watch())]
         try:
             await self._ended

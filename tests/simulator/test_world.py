@@ -38,7 +38,7 @@ def test_expected_rewards_are_the_mean_of_what_the_market_pays():
     market = pricing_rules.play(Scenario(slots).new_market(), pricing_rules.fixed(1))
     pending, online = market.conditions[:, :2].T
     expected = economy.expected_rewards(market.options, Rewards(), pending, online, np.array([2.0]))
-    assert score_market(market).reward == pytest.approx(expected.mean(), abs=0.5)
+    assert score_market(market, market.history()).reward == pytest.approx(expected.mean(), abs=0.5)
 
 
 def test_always_six_has_no_regret_on_the_article_market():
