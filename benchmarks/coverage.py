@@ -31,14 +31,13 @@ def _ruled(conditions, tiers):
 
 def logged(scenario, policies, controls):
     service, world = scenario.service, scenario.new_world()
-    actor, rows = Actor(service, 0), []
+    actor, pages, settings = Actor(service, 0), [], service.model_dump(include={"tiers"})
     for step in world.steps():
         output = actor.process(enumerate(step.events), policies, time.time(), True, controls)
         world.answer(step, output.fees(), [])
-        rows += output.journal("surcharge")
-    page = Page(0, 0, 0, service.model_dump(include={"tiers"}), False, 0, rows)
+        pages.append(Page(0, len(pages), 0, settings, False, 0, output.journal("surcharge")))
     return tables.prices(
-        {kind: own.lazy() for kind, own in tables.frames([page]).items()}
+        {kind: own.lazy() for kind, own in tables.frames(pages).items()}
     ).collect()
 
 

@@ -65,7 +65,7 @@ async def from_kafka(connection: Connection, decision_id: str) -> Case:
     task, moment = parse(decision_id)
     async with archive.opened(connection) as stored:
         pages = [page async for page in stored.pages_about(task, moment)]
-        named = ((page, row[0]) for page in pages for row in page.rows if _is(row, decision_id))
+        named = ((page, zone) for page in pages if (zone := tables.zone_of(decision_id, page)))
         own, zone_id = next(named, (None, ""))
         rows = _rows([page for page in pages if own and page.partition == own.partition], zone_id)
         table = tables.prices(rows) if task == "surcharge" else tables.trucks(rows)
@@ -73,10 +73,6 @@ async def from_kafka(connection: Connection, decision_id: str) -> Case:
         backlog = await _backlog(stored, decision, own) if own and task == "dispatch" else []
         policies = await stored.policies([decision["policy_version"]])
     return Case(task, decision, policies, (await orders.read(connection)).log, backlog)
-
-
-def _is(row: list[Any], decision_id: str) -> bool:
-    return (row[2] == "price" and row[7] == decision_id) or row[2:4] == ["truck", decision_id]
 
 
 def _rows(pages: list[Page], zone_id: str) -> dict[str, pl.LazyFrame]:

@@ -3,10 +3,11 @@
 `prices` and `packages` are also a slot log and a package log.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
+import numpy as np
 import orjson
 import polars as pl
 
@@ -29,7 +30,6 @@ _FIELDS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(["fallback", "trial"], _TEXT),
         "held_out": _FLAG,
         "controls": pl.List(_TEXT),
-        **_DECIDED,
     },
     "outcome": {
         **dict.fromkeys(["reported", "gross_revenue", "rider_cost", "avg_delivery_min"], _REAL),
@@ -44,7 +44,6 @@ _FIELDS: dict[str, dict[str, Any]] = {
         "rates": pl.List(_REAL),
         "package_ids": pl.List(_TEXT),
         **dict.fromkeys(["cause", "rule", "control"], _TEXT),
-        **_DECIDED,
     },
     "result": {"decision_id": _TEXT, "reward": _REAL},
     "package": {
@@ -55,32 +54,66 @@ _FIELDS: dict[str, dict[str, Any]] = {
     },
 }
 KINDS = tuple(_FIELDS)
+# These kinds also take `_DECIDED` from their page.
+_DECISIONS = ("price", "truck")
 CONDITIONS = ("pending_orders", "online_riders", "rain_mm", "is_peak")
 OUTCOME = tuple(_FIELDS["outcome"])
 # A page holds fewer rows than this, so a row's place on its partition is one number.
 _PAGE_ROWS = 10_000
 
 
-def frames(pages: Iterable[Page], only_zone: str | None = None) -> dict[str, pl.DataFrame]:
+def zone_of(decision_id: str, page: Page) -> str | None:
+    """The zone of a decision, if the page holds it."""
+    places = {kind: 3 + list(_FIELDS[kind]).index("decision_id") for kind in _DECISIONS}
+    own = (row[0] for row in page.rows if row[2] in places and row[places[row[2]]] == decision_id)
+    return next(own, None)
+
+
+def frames(pages: Sequence[Page], only_zone: str | None = None) -> dict[str, pl.DataFrame]:
     """The rows of each kind, as they were written."""
-    found: defaultdict[str, list[list[Any]]] = defaultdict(list)
-    for page in pages:
-        decided = [page.version, page.shadow, orjson.dumps(page.settings).decode(), page.written_ms]
-        for place, row in enumerate(page.rows, page.offset * _PAGE_ROWS):
-            if only_zone not in (None, row[0]):
-                continue
-            zone_id, time, kind, *own = row
-            if kind == "price":
-                own[-1:] = own[-1] or OPEN
-            own += (
-                decided if kind in ("price", "truck") else [None] * (len(_FIELDS[kind]) - len(own))
-            )
-            found[kind].append([zone_id, time, page.partition, place, *own])
-    shared = {"zone_id": _TEXT, "time": _REAL, "partition": _WHOLE, "place": _WHOLE}
-    return {
-        kind: pl.DataFrame(found[kind], schema=shared | fields, orient="row")
-        for kind, fields in _FIELDS.items()
-    }
+    found: dict[str, list[Any]] = {kind: [] for kind in KINDS}
+    for number, page in enumerate(pages):
+        for place, row in enumerate(page.rows, number * _PAGE_ROWS):
+            if only_zone is None or only_zone == row[0]:
+                found[row[2]].append((place, *row))
+    headers = pl.DataFrame(
+        [
+            (p.partition, p.offset, p.version, p.shadow, orjson.dumps(p.settings), p.written_ms)
+            for p in pages
+        ],
+        {"partition": _WHOLE, "offset": _WHOLE, **_DECIDED, "settings": pl.Binary},
+        orient="row",
+    ).cast({"settings": _TEXT})
+    return {kind: _frame(kind, rows, headers) for kind, rows in found.items()}
+
+
+def _frame(kind: str, rows: list[Any], headers: pl.DataFrame) -> pl.DataFrame:
+    fields = _FIELDS[kind]
+    places, zone_ids, times, _, *own = zip_longest(*rows) if rows else [()] * (5 + len(fields))
+    if kind == "price" and rows:
+        own[-1:] = zip(*(guard or OPEN for guard in own[-1]), strict=True)
+    # A package that leaves has fewer fields than one that comes.
+    own += [(None,) * len(rows)] * (len(fields) - len(own))
+    number, place = np.divmod(np.array(places, dtype=np.int64), _PAGE_ROWS)
+    header = headers[number]
+    return pl.DataFrame(
+        [
+            pl.Series("zone_id", zone_ids, _TEXT),
+            pl.Series("time", times, _REAL),
+            header["partition"],
+            (header["offset"] * _PAGE_ROWS + place).alias("place"),
+            *map(_series, fields, own, fields.values()),
+            *(header[name] for name in _DECIDED if kind in _DECISIONS),
+        ]
+    )
+
+
+def _series(name: str, values: Sequence[Any], dtype: Any) -> pl.Series:
+    """polars reads lists from JSON ten times as fast as from Python."""
+    if isinstance(dtype, pl.List):
+        whole = pl.Series(name, [orjson.dumps(values).decode()]).str.json_decode(pl.List(dtype))
+        return whole[0].alias(name) if values else pl.Series(name, [], dtype)
+    return pl.Series(name, values, dtype)
 
 
 def _when(seconds: pl.Expr) -> pl.Expr:
