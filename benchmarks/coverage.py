@@ -36,9 +36,7 @@ def logged(scenario, policies, controls):
         output = actor.process(enumerate(step.events), policies, time.time(), True, controls)
         world.answer(step, output.fees(), [])
         pages.append(Page(0, len(pages), 0, settings, False, 0, output.journal("surcharge")))
-    return tables.prices(
-        {kind: own.lazy() for kind, own in tables.frames(pages).items()}
-    ).collect()
+    return tables.prices({kind: own.lazy() for kind, own in tables.frames(pages).items()}).collect()
 
 
 def covered(seed):

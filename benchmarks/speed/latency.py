@@ -13,12 +13,13 @@ from confluent_kafka import Producer
 
 from benchmarks.speed import report, stage, workload
 from benchmarks.speed.answers import Answers
-from benchmarks.speed.stage import ZONETIDE, Contender, Run, quix
+from benchmarks.speed.stage import ECHO, ZONETIDE, Contender, Run, quix
 from benchmarks.speed.workload import Record, Step, Workload, records_of
 
 # Zero commits after every event.
 _INTERVALS_S = (0, 0.002, 0.01)
-_SETTLE_S = 0.3
+# Long enough for a contender to commit each outcome singly.
+_SETTLE_S = 1.0
 
 
 class _Asker:
@@ -79,7 +80,8 @@ def _singly(address: str, contender: Contender, work: Workload) -> list[float]:
 
 def single(rounds: int, seed: int) -> None:
     """The broker's code is compiled as it runs, so a first pass goes unrecorded."""
-    work, contenders = workload.prices(200, 6, seed), [ZONETIDE, *map(quix, _INTERVALS_S)]
+    work = workload.prices(200, 6, seed)
+    contenders = [ZONETIDE, *map(quix, _INTERVALS_S), ECHO]
     waits: dict[str, list[list[float]]] = {contender.name: [] for contender in contenders}
     with stage.broker() as address:
         for contender in contenders[:2]:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -38,6 +38,7 @@ ZONETIDE = Contender(
     "zonetide", "-m zonetide worker --broker {broker} --prefix {prefix} --web-port 0", learns=True
 )
 FAUST = Contender("plain Faust", "-m benchmarks.peers.plain_faust {broker} {prefix} {data}")
+ECHO = Contender("an echo in a transaction", "-m benchmarks.peers.echo {broker} {prefix}")
 
 
 def quix(interval_s: float) -> Contender:
@@ -70,9 +71,11 @@ class Run(ExitStack):
         self.callback(lambda: self._loop.run(self._clear()))
         self.push(self._explain)
 
-    async def _new_producer(self) -> AIOKafkaProducer:
+    async def _new_producer(self, transactional_id: str | None = None) -> AIOKafkaProducer:
         producer = AIOKafkaProducer(
-            bootstrap_servers=self.connection.broker, max_batch_size=_BATCH_BYTES
+            bootstrap_servers=self.connection.broker,
+            max_batch_size=_BATCH_BYTES,
+            transactional_id=transactional_id,
         )
         await producer.start()
         return producer
@@ -129,13 +132,22 @@ class Run(ExitStack):
                 spent[kind] += sum(process.cpu_times()[:2])
         return spent
 
-    def pack(self, records: Iterable[Record]) -> Packed:
+    def pack(self, records: Iterable[Record], producer: AIOKafkaProducer | None = None) -> Packed:
         """Sending the result takes almost no CPU."""
         placed: list[list[Any]] = [[] for _ in range(PARTITIONS)]
         for partition, *record in records:
             placed[partition].append(record)
         topic = self.connection.topic("events")
-        return pack(self._producer, [(topic, *own) for own in enumerate(placed)])
+        return pack(producer or self._producer, [(topic, *own) for own in enumerate(placed)])
 
     def send(self, packed: Packed) -> None:
         self._loop.run(clients.send(self._producer, packed))
+
+    def withhold(self, records: Iterable[Record]) -> Callable[[], None]:
+        """Write in an open transaction, which no contender reads. Return what commits it."""
+        producer = self._loop.run(self._new_producer(f"{self.connection.prefix}-backlog"))
+        self.callback(lambda: self._loop.run(producer.stop()))
+        packed = self.pack(records, producer)
+        self._loop.run(producer.begin_transaction())
+        self._loop.run(clients.send(producer, packed))
+        return lambda: self._loop.run(producer.commit_transaction())

@@ -1,8 +1,8 @@
 """Events a second through Kafka. Every contender is timed alike:
 
 1. It answers a few windows untimed. That leaves out imports, joining the group and first calls.
-2. The clock starts, and only then does the backlog go on the topic, so no timed work is done early.
-   It is packed beforehand, and is written far faster than any contender reads.
+2. The backlog is written in one transaction, which commits as the clock starts. So no timed work is
+   done early, and writing it takes no core from the contender.
 3. The clock stops when a `read_committed` consumer has every answer, and from a contender that
    learns, every window's update too.
 4. The answers are checked.
@@ -18,8 +18,8 @@ from benchmarks.speed.answers import Answers
 from benchmarks.speed.stage import FAUST, ZONETIDE, Contender, Run, quix
 from benchmarks.speed.workload import Workload, records_of
 
-# Its default interval.
-QUIX = quix(5)
+# A longer interval costs it less CPU, but its last answers wait for a commit. 5 is its default.
+_QUIXES = [quix(interval_s) for interval_s in (0.25, 1, 5)]
 
 
 class Timing(NamedTuple):
@@ -37,13 +37,13 @@ def measure(address: str, contender: Contender, work: Workload, workers: int = 1
         Run(address, contender) as run,
         closing(Answers(run.connection, work, run.alive, prompt=False)) as answers,
     ):
-        backlog = run.pack(timed + work.closing_ticks())
         for _ in range(workers):
             run.ready_s() if contender.learns else run.start()
         run.send(run.pack(early))
         answers.wait(work.untimed * zones, contender.learns)
+        release = run.withhold(timed + work.closing_ticks())
         spent, began = run.cpu_s(), time.perf_counter()
-        run.send(backlog)
+        release()
         answers.wait(len(work.steps) * zones, updates)
         seconds = time.perf_counter() - began
         cpu_us = [(b - a) / len(timed) * 1e6 for a, b in zip(spent, run.cpu_s(), strict=True)]
@@ -66,11 +66,12 @@ def _race(title: str, work: Workload, steps: dict[Contender, int], rounds: int) 
 
 
 def prices(rounds: int, seed: int) -> None:
-    steps = {ZONETIDE: 300, QUIX: 120, FAUST: 6}
-    _race("Slots and outcomes, 2,000 zones", workload.prices(2000, 300, seed), steps, rounds)
+    steps = {ZONETIDE: 500, **dict.fromkeys(_QUIXES, 200), FAUST: 10}
+    _race("Slots and outcomes, 2,000 zones", workload.prices(2000, 500, seed), steps, rounds)
 
 
 def trucks(rounds: int, seed: int) -> None:
-    for backlog, theirs in ((10, 200), (1000, 80)):
-        work, steps = workload.trucks(200, backlog, 400, seed), {ZONETIDE: 400, QUIX: theirs}
+    for backlog, theirs in ((10, 600), (1000, 80)):
+        work = workload.trucks(200, backlog, 600, seed)
+        steps = {ZONETIDE: 600, **dict.fromkeys(_QUIXES, theirs)}
         _race(f"Packages and trucks, 200 zones, backlogs of {backlog:,}", work, steps, rounds)
