@@ -11,10 +11,11 @@ from functools import cache
 from math import isfinite
 from typing import Any, TypeVar
 
-from streams import limits, rules
+from streams import limits
 from streams.backlog import Parcel
 from streams.errors import InputError
 from streams.rules import LOADING_RULES, PRICING_RULES, Conditions, Departure
+from streams.settings import LOAD_FALLBACK, PRICE_FALLBACK
 
 Answer = TypeVar("Answer")
 
@@ -53,7 +54,7 @@ def price(
             raise ValueError(f"returned {answer}, which is not a surcharge")
         return answer
 
-    return _first(names, rules.PRICE_FALLBACK, ask, conditions.zone_id, failures)
+    return _first(names, PRICE_FALLBACK, ask, conditions.zone_id, failures)
 
 
 def load(
@@ -74,7 +75,7 @@ def load(
             return loaded + chosen
         return loaded
 
-    return _first(names, rules.LOAD_FALLBACK, ask, truck.zone_id, failures)
+    return _first(names, LOAD_FALLBACK, ask, truck.zone_id, failures)
 
 
 def raise_first(failures: list[str]) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 
 from streams.backlog import Parcel
 
-PRICE_FALLBACK, LOAD_FALLBACK = "threshold", "priority"
 _PATIENCE = 0.8
 _MOST_AHEAD = 20
 _MOST_PLACES = 400

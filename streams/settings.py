@@ -19,6 +19,8 @@ from agent.settings import Learning, Options
 if TYPE_CHECKING:
     from agent.checkpoint import Checkpoint, Policy
 
+PRICE_FALLBACK, LOAD_FALLBACK = "threshold", "priority"
+
 
 def _from_json(given: object) -> object:
     return from_json(given) if isinstance(given, str) else given
@@ -138,8 +140,8 @@ class Rules(Options):
 
     price_policy: str | None = Field(None, description="A rule that prices in the policy's place.")
     load_policy: str | None = Field(None, description="A rule that loads in the policy's place.")
-    price_fallback: str = Field("threshold", description="The rule for a fallback or a holdout.")
-    load_fallback: str = Field("priority", description="The rule that loads in a fallback.")
+    price_fallback: str = Field(PRICE_FALLBACK, description="The rule for a fallback or a holdout.")
+    load_fallback: str = Field(LOAD_FALLBACK, description="The rule that loads in a fallback.")
     baseline: str = Field(
         "priority", description="The loading rule that a sparse reward is taken against."
     )

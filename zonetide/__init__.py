@@ -3,18 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from streams.errors import InputError
+
 if TYPE_CHECKING:
-    from zonetide.api import (
-        Comparison,
-        InputError,
-        Profile,
-        Summary,
-        Trained,
-        backtest,
-        compare,
-        profile,
-        train,
-    )
+    from simulator.profile import Profile
+    from simulator.ranking import Comparison
+    from simulator.summary import Summary
+    from zonetide.api import backtest, compare, profile, train
+    from zonetide.jobs import Trained
 
 __all__ = [
     "Comparison",

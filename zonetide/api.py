@@ -16,24 +16,11 @@ from simulator.profile import Profile
 from simulator.ranking import Comparison
 from simulator.settings import Contest, FleetOptions, MarketOptions
 from simulator.summary import Summary
-from streams.errors import InputError
 from streams.settings import Service
 from zonetide import inputs, jobs
 from zonetide.jobs import Trained
 from zonetide.options import build, check_names
 from zonetide.settings import FirstPolicy, Start, Training
-
-__all__ = [
-    "Comparison",
-    "InputError",
-    "Profile",
-    "Summary",
-    "Trained",
-    "backtest",
-    "compare",
-    "profile",
-    "train",
-]
 
 
 def backtest(

@@ -20,6 +20,7 @@ from simulator.scenario import Scenario
 from simulator.settings import SampleOptions
 from streams.depot import Depot, Trip
 from streams.dispatching import arrival_rates
+from streams.errors import InputError
 from streams.events import Truck
 from zonetide import api
 
@@ -88,7 +89,7 @@ class DispatchEnv(gymnasium.Env[Observation, Observation]):
     def __init__(self, packages: Source | None = None, **options: Any) -> None:
         self._scenario = api.read(None, packages, options).scenario
         if self._scenario.fleet.failure_rate:
-            raise api.InputError("failure_rate: the environment has no failed deliveries")
+            raise InputError("failure_rate: the environment has no failed deliveries")
         self.observation_space = spaces.Box(
             -14, 14, (dispatch.LEVELS * dispatch.FEATURES + dispatch.CELLS,)
         )

@@ -9,6 +9,7 @@ import click
 from simulator.ranking import Comparison, Table
 from simulator.summary import Summary
 from zonetide.files import replacing
+from zonetide.reports import scores
 from zonetide.settings import Printing, Reporting
 from zonetide.terminal import as_json, show_notes, show_table
 
@@ -36,29 +37,12 @@ def show_summary(summary: Summary, printing: Printing) -> None:
         f" and {summary.updates:,} updates."
     )
     show_table(
-        ["Surcharge (simulated)", "profit", "reward a slot", "lateness, min", "late slots"],
-        [
-            [
-                name,
-                f"{s.profit:,.0f}",
-                f"{s.reward:,.2f}",
-                f"{s.late_minutes:.2f}",
-                f"{s.late_share:.1%}",
-            ]
-            for name, s in summary.pricing.items()
-        ],
+        ["Surcharge (simulated)", *scores.PRICING],
+        [[name, *scores.pricing(score)] for name, score in summary.pricing.items()],
     )
     show_table(
-        ["Dispatch (simulated)", "reward a day", "on-time rate", "loaded", "expired", "waiting"],
-        [
-            [
-                name,
-                f"{s.reward_per_day:,.1f}",
-                f"{s.on_time_rate:.1%}",
-                *(f"{count:,}" for count in (s.loaded, s.expired, s.waiting)),
-            ]
-            for name, s in summary.dispatch.items()
-        ],
+        ["Dispatch (simulated)", *scores.DISPATCH],
+        [[name, *scores.dispatch(score)] for name, score in summary.dispatch.items()],
     )
     reading = "These are single runs on the same luck. `zonetide compare` tells a gap from noise."
     if summary.pricing:

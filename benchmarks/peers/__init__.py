@@ -1,5 +1,5 @@
 """The same work in other libraries.
 
-A streaming peer runs as `python -m benchmarks.peers.NAME BROKER PREFIX DATA_DIR` until SIGTERM. It
+A streaming peer runs as `python -m benchmarks.peers.NAME BROKER PREFIX ...` until SIGTERM. It
 reads `PREFIX.events`, and answers on `PREFIX.surcharges` and `PREFIX.dispatches`.
 """

@@ -1,4 +1,4 @@
-"""The least that an exactly-once answer can take: librdkafka, one transaction a slot, and no job."""
+"""The least that a committed answer can take: librdkafka, one transaction a slot, and no job."""
 
 import sys
 

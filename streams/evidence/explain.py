@@ -47,7 +47,7 @@ def account(case: Case, run_rule: bool = False) -> Account:
 
 def _price(case: Case, service: Service, policy: Policy, run_rule: bool) -> Account:
     made, zone_id = case.decision, case.decision["zone_id"]
-    guard = Guard(*(made[name] for name in Guard._fields[:-1]), tuple(made["controls"]))
+    guard = Guard(*(made[name] for name in Guard._fields))._replace(controls=(*made["controls"],))
     slot = [made["time"], *(made[name] for name in CONDITIONS)]
     ask = Ask(zone_id, draws.key_of(zone_id), slot, guard, made["previous"])
     if made["supersedes"]:

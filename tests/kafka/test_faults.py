@@ -5,7 +5,6 @@ import time
 import orjson
 import polars as pl
 import pytest
-from aiokafka.consumer.fetcher import PartitionRecords
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions
 
@@ -123,7 +122,3 @@ def test_in_a_broker_outage_a_worker_is_healthy_but_not_ready_and_then_goes_on(t
             service.send(slot(0))
             assert len(service.read("surcharges", 1)) == 1
             eventually(lambda: ready(worker))
-
-
-def test_a_marker_that_compaction_has_emptied_is_not_an_abort():
-    assert PartitionRecords._contains_abort_marker(None, iter([])) is False

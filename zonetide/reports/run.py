@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from simulator.summary import AGENT, Summary
-from zonetide.reports import dispatch, markup, surcharge, words
+from zonetide.reports import dispatch, markup, scores, surcharge, words
 from zonetide.reports.words import contender, counted
 
 
@@ -52,26 +52,16 @@ def _answer(topic: str, rewards: dict[str, float], unit: str) -> Markup:
 def _surcharge(summary: Summary, ranked: list[str]) -> Markup:
     traces = {name: summary.pricing_traces[name] for name in ranked}
     featured = [AGENT, _best_rule(ranked)]
-    scores = markup.table(
-        ["Contender", "Reward a slot", "Profit", "Mean lateness, minutes", "Late slots"],
-        (
-            [
-                contender(name),
-                f"{score.reward:,.2f}",
-                f"{score.profit:,.0f}",
-                f"{score.late_minutes:,.2f}",
-                f"{score.late_share:.1%}",
-            ]
-            for name in ranked
-            for score in [summary.pricing[name]]
-        ),
+    table = markup.table(
+        ["Contender", *map(str.capitalize, scores.PRICING)],
+        ([contender(name), *scores.pricing(summary.pricing[name])] for name in ranked),
     )
     return markup.section(
         "Surcharge",
         "All meet the same luck. Tuned threshold is a ladder of tiers against orders per rider,"
         " tuned with the simulator's true figures.",
         *surcharge.over_time(traces, featured),
-        markup.figure("Ranking", "Profit is revenue less rider cost, in all.", scores, wide=True),
+        markup.figure("Ranking", "Profit is revenue less rider cost, in all.", table, wide=True),
         *surcharge.behaviour(traces, featured),
     )
 
@@ -79,22 +69,13 @@ def _surcharge(summary: Summary, ranked: list[str]) -> Markup:
 def _dispatch(summary: Summary, ranked: list[str]) -> Markup:
     traces = {name: summary.dispatch_traces[name] for name in ranked}
     best = _best_rule(ranked)
-    scores = markup.table(
-        ["Contender", "Reward a day", "On-time rate", "Loaded", "Expired", "Still waiting"],
-        (
-            [
-                contender(name),
-                f"{score.reward_per_day:,.2f}",
-                f"{score.on_time_rate:.1%}",
-                *(f"{count:,}" for count in (score.loaded, score.expired, score.waiting)),
-            ]
-            for name in ranked
-            for score in [summary.dispatch[name]]
-        ),
+    table = markup.table(
+        ["Contender", *map(str.capitalize, scores.DISPATCH)],
+        ([contender(name), *scores.dispatch(summary.dispatch[name])] for name in ranked),
     )
     return markup.section(
         "Dispatch",
         f"All load the same trucks from the same arrivals. The baseline is the best rule, {best}.",
-        markup.figure("Ranking", "What still waits at the end is not scored.", scores, wide=True),
+        markup.figure("Ranking", "What still waits at the end is not scored.", table, wide=True),
         *dispatch.figures(traces, AGENT, best),
     )
