@@ -166,9 +166,7 @@ def _learner(split: Split, name: str, passes: int, start: Checkpoint | None) -> 
 def _pricing_rules(split: Split) -> list[Run]:
     earlier, later = split.earlier.new_market(), split.later.new_market()
     assert earlier and later
-    runs = [
-        _score(name, "rule", market) for name, market in play_pricing_rules(split.later, earlier)
-    ]
+    runs = [_score(name, "rule", market) for name, market in play_pricing_rules(later, earlier)]
     return [
         *runs,
         _score("oracle", "bound", pricing_rules.play(later, pricing_rules.oracle(later))),

@@ -68,10 +68,11 @@ def expected_rewards(
     keys = pending * _APART + online
     pairs = np.unique(keys)
     orders, riders = np.divmod(pairs[:, None, None, None], _APART)
-    means = np.empty((len(pairs), len(fees)))
+    # Zones are the inner axis, because numpy is slow along a short one.
+    means = np.empty((len(fees), len(pairs)))
     for start in range(0, len(pairs), _BLOCK):
         rows = slice(start, start + _BLOCK)
         own = orders[rows], riders[rows]
         outcomes = trade(market, *own, fees[:, None, None], LUCK[:, None], LUCK)
-        means[rows] = outcomes.reward(rewards).mean(axis=(2, 3))
-    return means[np.searchsorted(pairs, keys)]
+        means[:, rows] = outcomes.reward(rewards).mean(axis=(2, 3)).T
+    return means.take(np.searchsorted(pairs, keys), axis=1).T

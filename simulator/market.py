@@ -58,6 +58,8 @@ class Market:
         self._changes_at = np.inf
         if options.change_day is not None:
             self._changes_at = starts[0] + options.change_day * 86_400
+        # The first row of the changed market.
+        self._change = int(np.searchsorted(self.window, self._changes_at))
         self._changed = options.model_copy(update={"price_response": options.changed_response})
         self._start()
 
@@ -110,8 +112,7 @@ class Market:
 
     def history(self) -> Trade:
         """What happened in every row, once all are settled."""
-        change = int(np.searchsorted(self.window, self._changes_at))
-        edges = sorted({*range(0, len(self.window), _BLOCK), change, len(self.window)})
+        edges = sorted({*range(0, len(self.window), _BLOCK), self._change, len(self.window)})
         trades = [self._trade(slice(*span)) for span in pairwise(edges)]
         return Trade(*map(np.concatenate, zip(*trades, strict=True)))
 
@@ -122,13 +123,16 @@ class Market:
         return np.searchsorted((tiers[1:] + tiers[:-1]) / 2, self.fee)
 
     def expected_rewards(self, rows: Ints, prices: Sequence[float] = ()) -> Floats:
-        """The exact mean reward of each price, or else each tier, in the conditions of `rows`."""
+        """The exact mean reward of each price, or else each tier, in `rows`, which must rise."""
         fees = np.array(prices or self.service.tiers)
-        expected, changed = np.empty((len(rows), len(fees))), self.window[rows] >= self._changes_at
-        for options, side in ((self.options, ~changed), (self._changed, changed)):
-            pending, online = self.conditions[rows[side], :2].T
-            expected[side] = economy.expected_rewards(options, self.service, pending, online, fees)
-        return expected
+        sides = np.split(rows, [np.searchsorted(rows, self._change)])
+        expected = []
+        for options, side in zip((self.options, self._changed), sides, strict=True):
+            pending, online = self.conditions[:, :2].T.take(side, axis=1)
+            expected.append(
+                economy.expected_rewards(options, self.service, pending, online, fees).T
+            )
+        return np.hstack(expected).T
 
     def delays(self, window: int) -> Ints:
         """After how many windows each outcome of `window` is reported, or zero for never."""

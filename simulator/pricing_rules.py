@@ -40,6 +40,7 @@ def tuned_threshold(market: Market) -> PricingRule:
     It is tuned with the market's true figures, which no user has, so it flatters the rule.
     """
     sample = np.random.default_rng(0).permutation(len(market.window))[:_MOST_TUNING_ROWS]
+    sample.sort()
     conditions, fees = market.conditions[sample], np.array(market.service.tiers)
     earned = np.zeros((len(_STEPS) + 1, len(fees)))
     expected = market.expected_rewards(sample)

@@ -54,7 +54,7 @@ def summarise(scenario: Scenario, played: World, rejected: int = 0) -> Summary:
     pricing, pricing_traces, dispatch, dispatch_traces, distinct = {}, {}, {}, {}, 0
     if played.market:
         distinct += len(played.market.window)
-        rules = play_pricing_rules(scenario, played.market)
+        rules = play_pricing_rules(played.market, played.market)
         for name, market in chain([(AGENT, played.market)], rules):
             pricing[name], _, pricing_traces[name] = judge_market(market)
     if played.fleet:
@@ -94,15 +94,14 @@ def loading_rules(scenario: Scenario) -> list[str]:
     return list(dict.fromkeys([*built_in, *named]))
 
 
-def play_pricing_rules(scenario: Scenario, tuned_on: Market) -> Iterator[tuple[str, Market]]:
-    """The simple rules, and then any of the user's that the settings name."""
-    service, unplayed = scenario.service, scenario.new_market()
-    assert unplayed
+def play_pricing_rules(like: Market, tuned_on: Market) -> Iterator[tuple[str, Market]]:
+    """The simple rules, and then any of the user's that the settings name, on fresh markets."""
+    service = like.service
     for name, rule in pricing_rules.simple_rules(tuned_on).items():
-        yield name, pricing_rules.play(unplayed.anew(), rule)
+        yield name, pricing_rules.play(like.anew(), rule)
     for name in dict.fromkeys(filter(None, [service.price_policy, service.price_fallback])):
         if name not in PRICING_RULES:
-            market = unplayed.anew()
+            market = like.anew()
             _play(World(market, None, service.window_s), service, price_policy=name)
             yield name, market
 
