@@ -2,6 +2,7 @@
 scored on the rest, where the learners go on learning as a worker would.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -95,11 +96,14 @@ def plan(scenario: Scenario, contest: Contest, start: Checkpoint | None) -> Plan
 def run(planned: Plan, progress: backtest.Progress | None = None) -> Comparison:
     """Play the jobs on all cores."""
     tables: dict[float | None, list[Run]] = {}
-    results = Parallel(-1, return_as="generator")(delayed(job.play)() for job in planned.jobs)
-    for job, runs in zip(planned.jobs, results, strict=True):
-        tables.setdefault(job.table, []).extend(runs)
-        if progress:
-            progress(1)
+    # joblib replaces a process that has grown, as each does by importing torch. No job is lost.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        results = Parallel(-1, return_as="generator")(delayed(job.play)() for job in planned.jobs)
+        for job, runs in zip(planned.jobs, results, strict=True):
+            tables.setdefault(job.table, []).extend(runs)
+            if progress:
+                progress(1)
     ranked = {response: rank(runs, response) for response, runs in tables.items()}
     dispatch = ranked.pop(None, None)
     return Comparison(list(ranked.values()), dispatch, planned.seeds, planned.notes)

@@ -186,7 +186,8 @@ def test_urgent_packages_always_go_first(waiting, capacity, rule):
 def test_training_is_offered_only_urgent_packages_while_any_wait():
     arrivals = [package(0, str(p), priority=p) for p in (2, 8, 9)]
     output = Desk(urgent_priority=7).play(*arrivals, truck(1, capacity=1), truck(2))
-    assert set(np.nonzero(choices_of(learned(output)).allowed)[1] // SLACKS) == {7, 8}
+    choices = choices_of(learned(output))
+    assert set(choices.actions[choices.allowed] // SLACKS) == {7, 8}
 
 
 def test_late_deliveries_hand_that_zone_to_the_rule_for_an_hour():
