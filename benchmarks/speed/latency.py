@@ -26,7 +26,8 @@ class _Asker:
     def __init__(self, run: Run, answers: Answers, zones: int) -> None:
         self.run, self.answers, self._zones = run, answers, zones
         self._topic = run.connection.topic("events")
-        self._producer = Producer({"bootstrap.servers": run.connection.broker, "linger.ms": 0})
+        kafka = {"bootstrap.servers": run.connection.broker, "linger.ms": 0, "log_level": 3}
+        self._producer = Producer(kafka)
 
     def report_outcomes(self, step: Step) -> list[Record]:
         """Return the slots that are left."""
