@@ -5,7 +5,10 @@ from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from agent.dispatch import CELLS, LEVELS, SLACK_EDGES, SLACKS
 from streams.rewards import expiry_cost, load_reward
@@ -32,6 +35,10 @@ class Grid(NamedTuple):
     starts: dict[int, int]
     # The earliest deadline of each column after the first.
     edges: list[float]
+
+
+def grids(counts: Iterable["array[int]"]) -> NDArray[Any]:
+    return np.frombuffer(b"".join(counts), np.intc).reshape(-1, LEVELS, SLACKS)
 
 
 @cache

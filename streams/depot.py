@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import chain
 from math import inf
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from orjson import dumps
 
@@ -22,6 +22,7 @@ from streams.journal import Row
 from streams.rewards import expiry_cost, load_reward
 from streams.settings import Service
 from streams.state import Change, stored
+from streams.trips import Trip
 
 # How long after its deadline a finished package, or after leaving a truck, is known as a repeat.
 MEMORY_S = 7 * 86_400
@@ -39,22 +40,6 @@ class Tracked:
 
     def __init__(self, parcel: Parcel, level: int, fate: Fate, since: float) -> None:
         self.parcel, self.level, self.fate, self.since = parcel, level, fate, since
-
-
-class Trip(NamedTuple):
-    """The last truck's decision, which becomes a transition when the next truck comes."""
-
-    time: float
-    counts: "array[int]"
-    rates: list[float]
-    capacity: int
-    cells: list[int]
-    log_probs: list[float]
-    baseline: list[int]
-    urgent_level: int = 0
-    # Did the policy draw it, and did it leave? A proposal has no decision id.
-    drawn: bool = False
-    decision_id: str | None = None
 
 
 class Depot:

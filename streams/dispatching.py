@@ -11,21 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agent.arrays import Floats, table
-from agent.batch import DispatchBatch, pad
+from agent.batch import DispatchBatch
 from agent.checkpoint import Policy
-from agent.dispatch import LEVELS, NONE, RATE_PACES
+from agent.dispatch import LEVELS, RATE_PACES
 from streams import own_rules
 from streams.answers import Output
 from streams.controls import Controls
-from streams.depot import Depot, Trip
+from streams.depot import Depot
 from streams.events import Package, PackageStatus, Refused, Truck
 from streams.journal import Row
-from streams.loading import Load, Request, choose, grids
+from streams.loading import Load, Request, choose
 from streams.outputs import Dispatch, id_time, rfc3339
 from streams.roster import Roster
 from streams.rules import Departure
 from streams.settings import Service
 from streams.state import Change
+from streams.trips import Finished, Trip, batch_of
 
 _DEFAULT_INTERVAL_S = 86_400.0
 _NO_RATES = [0.0] * (LEVELS * len(RATE_PACES))
@@ -54,7 +55,7 @@ class Dispatching:
         # By zone. The caller adds to these, and `decide` empties them.
         self.queued: defaultdict[str, list[Queued]] = defaultdict(list)
         self._journal: list[Row] = []
-        self._finished: list[tuple[int, float, Trip, Trip]] = []
+        self._finished: list[Finished] = []
 
     def decide(self, policy: Policy, output: Output) -> None:
         """Apply all that is queued."""
@@ -183,31 +184,7 @@ class Dispatching:
         """Return the finished transitions, and the time at which each became final."""
         if not self._finished:
             return None
-        zones, rewards, trips, next_trips = zip(*self._finished, strict=True)
-        self._finished = []
-        time, counts, rates, capacity, cells, log_probs, baseline, urgent_level, *_ = zip(
-            *trips, strict=True
-        )
-        next_time, next_counts, next_rates, next_capacity, next_cells, *_ = zip(
-            *next_trips, strict=True
-        )
-        batch = DispatchBatch(
-            zone=np.array(zones, dtype=np.uint64),
-            time=np.array(time),
-            reward=np.array(rewards),
-            counts=grids(counts),
-            rates=table(rates).reshape(len(zones), LEVELS, -1),
-            capacity=np.array(capacity),
-            cells=pad(cells, NONE),
-            log_probs=pad(log_probs, 0.0),
-            baseline=pad(baseline, NONE),
-            urgent_level=np.array(urgent_level),
-            next_time=np.array(next_time),
-            next_counts=grids(next_counts),
-            next_rates=table(next_rates).reshape(len(zones), LEVELS, -1),
-            next_capacity=np.array(next_capacity),
-            next_cells=pad(next_cells, NONE),
-        )
+        batch, self._finished = batch_of(self._finished), []
         return batch, batch.next_time
 
     def drop_silent(self, since: float) -> None:

@@ -3,19 +3,16 @@
 It changes nothing, so `explain` runs the same code on a backlog rebuilt from the journal.
 """
 
-from array import array
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agent import dispatch, draws
 from agent.arrays import Floats, Ints
 from agent.checkpoint import Policy
-from agent.dispatch import LEVELS, SLACKS
 from streams import own_rules
-from streams.backlog import Backlog, Grid, Parcel
+from streams.backlog import Backlog, Grid, Parcel, grids
 from streams.controls import Cause
 from streams.rules import Departure
 from streams.settings import Service
@@ -45,10 +42,6 @@ class Load(NamedTuple):
     log_probs: list[float]
     cause: Cause | None = None
     rule: str | None = None
-
-
-def grids(counts: Iterable["array[int]"]) -> NDArray[Any]:
-    return np.frombuffer(b"".join(counts), np.intc).reshape(-1, LEVELS, SLACKS)
 
 
 def choose(

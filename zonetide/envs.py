@@ -18,10 +18,11 @@ from simulator import generate
 from simulator.logs.sources import Source
 from simulator.scenario import Scenario
 from simulator.settings import SampleOptions
-from streams.depot import Depot, Trip
+from streams.depot import Depot
 from streams.dispatching import arrival_rates
 from streams.errors import InputError
 from streams.events import Truck
+from streams.trips import Trip
 from zonetide import api
 
 Observation = NDArray[np.float32]

@@ -12,7 +12,7 @@ from agent import draws
 from agent.checkpoint import Policy
 from agent.dispatch import LEVELS, SLACK_EDGES, SLACKS
 from streams import guardrails, loading, own_rules, quoting
-from streams.backlog import Backlog, Parcel
+from streams.backlog import Backlog, Parcel, grids
 from streams.controls import CONFIGURED, Guard
 from streams.errors import InputError
 from streams.evidence.cases import Case
@@ -107,7 +107,7 @@ def _load(case: Case, service: Service, policy: Policy, run_rule: bool) -> Accou
         own_rules.raise_first(failures)
         recomputed = [parcel.id for parcel in again.parcels] == loaded
 
-    counts, capacity = loading.grids([request.grid.counts]), np.array([truck.capacity])
+    counts, capacity = grids([request.grid.counts]), np.array([truck.capacity])
     scores = loading.scores(service, counts, rates, capacity, policy)[0]
     cells = {parcel.id: backlog.cell_of(request.grid, parcel) for parcel in backlog}
     taken = {cells[name] for name in loaded if name in cells}
