@@ -26,7 +26,7 @@ _MOST_KEY_BYTES = 1024
 
 
 class Acting:
-    most_records = 6_000
+    most_records = 10_000
 
     def __init__(self, shared: Shared, partition: int) -> None:
         self._shared, self._partition, self._topic = shared, partition, shared.connection.topic

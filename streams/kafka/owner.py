@@ -33,7 +33,7 @@ from streams.kafka.settings import Connection
 log = logging.getLogger("zonetide")
 
 # Group offsets serve only tools that show lag, and cost two round trips.
-_OFFSETS_EVERY_S = 1.0
+_OFFSETS_EVERY_S = 10.0
 # More offsets than this without a record are seldom only the markers of transactions.
 _GAP = 1000
 # Trying again cannot help with these.
