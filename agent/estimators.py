@@ -53,7 +53,7 @@ def modelled_rewards(log: SurchargeBatch) -> Floats:
     # A tier that was seldom charged is taken to be like the others.
     pooled = np.linalg.solve(gram.sum(axis=1) + prior, moment.sum(axis=1))[:, None]
     weights = np.linalg.solve(gram + prior, moment + prior @ pooled)[..., 0]
-    modelled = np.empty((len(size), tiers))
+    modelled = np.empty((len(size), tiers), order="F")
     for block in blocks:
         even, odd = weights @ curves.basis(surcharge.features(log.conditions[block]).T)
         modelled[block] = np.where(half[block], even, odd).T * size[block, None]

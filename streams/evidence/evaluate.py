@@ -104,7 +104,8 @@ def _candidates(
         reward=usable["reward"].to_numpy(),
         conditions=usable.select(pl.col(CONDITIONS).cast(pl.Float64)).to_numpy(),
         tier=np.searchsorted(tiers, usable["decided_surcharge"].to_numpy()),
-        probabilities=usable["probabilities"].list.to_array(len(tiers)).to_numpy(),
+        # Tiers are the outer axis throughout, because numpy is slow along a short one.
+        probabilities=np.asfortranarray(usable["probabilities"].list.to_array(len(tiers))),
     )
     modelled, bounds = estimators.modelled_rewards(log), usable.select("cap", "floor", "previous")
     distinct = bounds.unique(maintain_order=True)
@@ -113,20 +114,22 @@ def _candidates(
     )
     guards = [Guard(cap, floor) for cap, floor, _ in distinct.iter_rows()]
     left = guardrails.masks(service.tiers, guards, distinct["previous"].to_list(), service.max_step)
-    allowed = left["step"][own["index"].to_numpy()]
+    allowed, which = left["step"], own["index"].to_numpy()
+    nearest = np.where(allowed[:, None], np.abs(tiers - tiers[:, None]), np.inf).argmin(axis=2)
 
     def charging(prices: Floats) -> Floats:
         """A tier that was barred becomes the nearest that was not. Any other price has no tier."""
-        nearest = np.where(allowed, np.abs(tiers - prices[:, None]), np.inf).argmin(axis=1)
-        shares: Floats = np.eye(len(tiers))[nearest] * np.isin(prices, tiers)[:, None]
-        return shares
+        tier = np.searchsorted(tiers, prices).clip(max=len(tiers) - 1)
+        shares: Floats = np.eye(len(tiers)).take(nearest[which, tier], axis=1)
+        shares *= tiers[tier] == prices
+        return shares.T
 
     for name, policy in policies:
         if not service.fits(policy.tiers, policy.window_minutes):
             raise InputError(f"{name} is for other tiers or windows than the logged prices")
         blocks = (slice(start, start + _BLOCK) for start in range(0, len(usable), _BLOCK))
         shares = [
-            surcharge.shares(policy.weights, log.conditions[b], len(tiers), 0, allowed[b])
+            surcharge.shares(policy.weights, log.conditions[b], len(tiers), 0, allowed[which[b]])
             for b in blocks
         ]
         yield _judge(name, estimators.estimate(log, modelled, np.concatenate(shares)))

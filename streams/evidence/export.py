@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from itertools import count
+from itertools import count, pairwise
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,8 +36,15 @@ async def write_tables(
         async with archive.opened(connection) as stored:
             rows = await _spilled(stored, Path(scratch), tasks, span)
         stays = between("left_at", (span[0], None)).fill_null(True)
-        _save(tables.prices(rows), folder, "prices")
-        _save(tables.trucks(rows), folder, "trucks")
+        for name, kind, table in (
+            ("prices", "price", tables.prices),
+            ("trucks", "truck", tables.trucks),
+        ):
+            parts: list[Path] = []
+            for stretch in _stretches(rows[kind]):
+                parts.append(Path(scratch, f"{name}.{len(parts)}"))
+                table({k: own.filter(stretch) for k, own in rows.items()}).sink_parquet(parts[-1])
+            _save(pl.scan_parquet(parts, glob=False), folder, name)
         _save(tables.packages(rows).filter(stays), folder, "packages")
 
 
@@ -62,7 +70,7 @@ def between(column: str, span: Span) -> pl.Expr:
 
 def _seconds(span: Span) -> tuple[float, float]:
     start, until = span
-    return start.timestamp() if start else 0.0, until.timestamp() if until else float("inf")
+    return start.timestamp() if start else 0.0, until.timestamp() if until else inf
 
 
 async def _spilled(
@@ -76,7 +84,7 @@ async def _spilled(
     def spill() -> None:
         part = next(numbers)
         for kind, rows in tables.frames(pages).items():
-            rows.filter(filed).write_parquet(scratch / f"{kind}-{part}")
+            rows.filter(filed).write_parquet(scratch / f"{kind}-{part}", row_group_size=20_000)
         pages.clear()
 
     for task in tasks:
@@ -90,6 +98,16 @@ async def _spilled(
         kind: pl.scan_parquet(sorted(scratch.glob(f"{kind}-*")), glob=False)
         for kind in tables.KINDS
     }
+
+
+def _stretches(decisions: pl.LazyFrame) -> list[pl.Expr]:
+    """Filters that cut time into parts, in order, so that each is joined and sorted in memory.
+
+    What came of a decision is filed under the decision's own time, so no join crosses a cut.
+    """
+    times = decisions.select("time").collect().to_series().sort()
+    cuts = times.gather_every(_PART_ROWS, _PART_ROWS).unique(maintain_order=True)
+    return [pl.col("time").is_between(*ends, "left") for ends in pairwise([-inf, *cuts, inf])]
 
 
 def _save(table: pl.LazyFrame, folder: Path, name: str, group_rows: int = 100_000) -> None:

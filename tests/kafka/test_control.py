@@ -98,7 +98,9 @@ def test_after_a_rollback_decisions_are_those_of_that_version(service, tmp_path)
     assert "version 3 decides" not in control(service, "status").stdout
 
 
-def test_every_kind_of_decision_recomputes_from_kafka_and_from_an_export(service, tmp_path):
+def test_every_kind_of_decision_recomputes_from_kafka_and_from_an_export(
+    service, tmp_path, monkeypatch
+):
     options = ["--max-step", 2, "--urgent-priority", 9, "--explore", 0.2]
     worker, traffic = service.worker(*options), Traffic(service, 25, 0)
     for step in (
@@ -134,6 +136,11 @@ def test_every_kind_of_decision_recomputes_from_kafka_and_from_an_export(service
             loop.run(cases.from_kafka(service.connection, decision["decision_id"]))
         )
         assert live == explain.account(export.case(table, decision["decision_id"]))
+
+    monkeypatch.setattr(export, "_PART_ROWS", 37)
+    loop.run(export.write_tables(service.connection, tmp_path, (None, None)))
+    for name in ("prices", "trucks", "packages"):
+        assert export.scan(tmp_path, name).collect().equals(table(name).collect())
 
     logs = ["--slots", folder / "prices.parquet", "--packages", folder / "packages.parquet"]
     zonetide("profile", *logs, "--json")
