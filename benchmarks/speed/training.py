@@ -24,8 +24,7 @@ from streams.settings import Service
 
 # zonetide passes the first untrained: it never prefers a package that is worth less and due later.
 _BARS = (1260, 1310)
-# Whether each masks its actions.
-_PEERS = {"sb3-contrib MaskablePPO": True, "Stable-Baselines3 PPO": False}
+_PEER = "sb3-contrib MaskablePPO"
 _CAP_S = 600
 _JUDGED_ON = range(2001, 2011)
 
@@ -52,8 +51,8 @@ def _ours(seed: int, judged: list[Scenario]) -> Trainee:
     return days().__next__, lambda: float(np.mean([reward(scenario) for scenario in judged]))
 
 
-def _theirs(masked: bool, seed: int, judged: list[Scenario]) -> Trainee:
-    loader = Loader(masked, seed)
+def _theirs(seed: int, judged: list[Scenario]) -> Trainee:
+    loader = Loader(seed)
     logs = [log for scenario in judged for log in scenario.packages.partition_by("zone_id")]
     days = sum(scenario.new_fleet().days for scenario in judged)
     return loader.train, lambda: loader.reward(logs) / days
@@ -61,8 +60,7 @@ def _theirs(masked: bool, seed: int, judged: list[Scenario]) -> Trainee:
 
 def _curve(name: str, seed: int, judged: list[Scenario]) -> list[tuple[float, float]]:
     """CPU seconds and reward a day, until the last bar or the cap."""
-    ours = name == report.OURS
-    train, reward = _ours(seed, judged) if ours else _theirs(_PEERS[name], seed, judged)
+    train, reward = (_theirs if name == _PEER else _ours)(seed, judged)
     spent, curve = 0.0, [(0.0, reward())]
     while curve[-1][1] < _BARS[-1] and spent < _CAP_S:
         began, goal = time.process_time() - spent, min(1.3 * spent, _CAP_S)
@@ -77,7 +75,7 @@ def dispatch(rounds: int, seed: int) -> None:
     judged = [article(own, 2, 3) for own in _JUDGED_ON]
     by_rule = [score_fleet(play_loading(own, "priority")).reward_per_day for own in judged]
     print(f"\nSorting by priority earns {np.mean(by_rule):,.0f} a day on the judging logs.")
-    runs = [(name, seed + turn) for name in (*_PEERS, report.OURS) for turn in range(rounds)]
+    runs = [(name, seed + turn) for name in (_PEER, report.OURS) for turn in range(rounds)]
     curves = defaultdict(list)
     for (name, _), curve in zip(
         runs, Parallel(2)(delayed(_curve)(*run, judged) for run in runs), strict=True
