@@ -32,6 +32,14 @@ def _of_slots(scenario: Scenario, slots: pl.DataFrame) -> list[str]:
             else "the log holds no prices that varied"
         )
         notes.append(assumption(market, why))
+    if market.change_day is not None:
+        days = (slots["timestamp"][-1] - slots["timestamp"][0]).total_seconds() / 86_400
+        notes.append(
+            f"After {market.change_day:g} of the log's days the price response becomes"
+            f" {market.changed_response:g}."
+            if market.change_day <= days
+            else f"--change-day {market.change_day:g} lies past the log's end, so nothing changes."
+        )
     for column, condition in (("rain_mm", "rain"), ("is_peak", "peak hours")):
         if slots[column].n_unique() == 1:
             notes.append(f"{column} never varies, so the log says nothing about {condition}.")

@@ -1,8 +1,9 @@
 """Groups of options that commands and the Python interface share."""
 
 from pathlib import Path
+from typing import Self
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from agent.settings import Algorithm, Options
 
@@ -57,3 +58,9 @@ class Period(Options):
         description="Only windows and trucks from this time on, with its offset.",
     )
     until: AwareDatetime | None = Field(None, description="Only those that start before this time.")
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.start and self.until and self.until < self.start:
+            raise ValueError("--until is before --from")
+        return self

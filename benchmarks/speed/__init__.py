@@ -1,4 +1,4 @@
-"""Speed, beside the peers. `python -m benchmarks.speed --help` lists the parts."""
+"""Speed and memory: `python -m benchmarks.speed --help`."""
 
 PARTITIONS = 8
 WINDOW_S = 900

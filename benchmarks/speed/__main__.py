@@ -27,11 +27,15 @@ _PARTS = _BESIDE_PEERS | {
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("parts", type=click.Choice(list(_PARTS)), nargs=-1)
+@click.argument("parts", type=click.Choice(list(_PARTS)), nargs=-1, metavar="[PART]...")
 @click.option("--rounds", type=click.IntRange(1), default=3, help="Runs of each contender.")
 @click.option("--seed", default=801, help="Of the inputs. Tuning used 1.")
 def main(parts: tuple[str, ...], rounds: int, seed: int) -> None:
-    """Time zonetide. With no part named, those that have a peer are run."""
+    """Time zonetide. docs/performance.md describes each part.
+
+    prices, latency, trucks, window, training and backtest have a peer, and run if no part is named.
+    The others are load, zones, and workers and commands, which run once whatever the rounds.
+    """
     processes.treat_termination_as_interrupt()
     # The first write to a new topic is retried until it has a leader, with a warning each time.
     logging.getLogger("aiokafka").setLevel(logging.ERROR)

@@ -39,6 +39,17 @@ def test_a_backtest_repeats_to_the_byte_under_a_seed(logs):
     assert result["profit"] > 0
 
 
+def test_a_change_of_market_is_noted_and_so_is_one_that_never_comes(logs):
+    for day, words in ((1, "becomes 0.12"), (9, "past the log's end")):
+        said = zonetide("backtest", *logs[:2], "--no-learn", "--json", "--change-day", day).stdout
+        assert any(words in note for note in json.loads(said)["notes"])
+
+
+def test_a_period_that_runs_backwards_is_refused():
+    period = "--from", "2025-03-04T00:00:00Z", "--until", "2025-03-03T00:00:00Z"
+    assert "--until is before --from" in zonetide("evaluate", *period, status=2).stderr
+
+
 def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path):
     config = tmp_path / "zonetide.toml"
     config.write_text(
