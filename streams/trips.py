@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.arrays import table
+from agent.arrays import Arrays, table
 from agent.batch import DispatchBatch, pad
 from agent.dispatch import LEVELS, NONE
 from streams.backlog import grids
@@ -34,26 +34,24 @@ Finished = tuple[int, float, Trip, Trip]
 
 def batch_of(finished: Sequence[Finished]) -> DispatchBatch:
     zones, rewards, trips, next_trips = zip(*finished, strict=True)
-    time, counts, rates, capacity, cells, log_probs, baseline, urgent_level, *_ = zip(
-        *trips, strict=True
-    )
-    next_time, next_counts, next_rates, next_capacity, next_cells, *_ = zip(
-        *next_trips, strict=True
-    )
     return DispatchBatch(
         zone=np.array(zones, dtype=np.uint64),
-        time=np.array(time),
         reward=np.array(rewards),
-        counts=grids(counts),
-        rates=table(rates).reshape(len(zones), LEVELS, -1),
-        capacity=np.array(capacity),
-        cells=pad(cells, NONE),
-        log_probs=pad(log_probs, 0.0),
-        baseline=pad(baseline, NONE),
-        urgent_level=np.array(urgent_level),
-        next_time=np.array(next_time),
-        next_counts=grids(next_counts),
-        next_rates=table(next_rates).reshape(len(zones), LEVELS, -1),
-        next_capacity=np.array(next_capacity),
-        next_cells=pad(next_cells, NONE),
+        log_probs=pad([trip.log_probs for trip in trips], 0.0),
+        baseline=pad([trip.baseline for trip in trips], NONE),
+        urgent_level=np.array([trip.urgent_level for trip in trips]),
+        **_columns(trips),
+        **{f"next_{name}": column for name, column in _columns(next_trips).items()},
     )
+
+
+def _columns(trips: Sequence[Trip]) -> Arrays:
+    """What a transition holds of both its ends."""
+    time, counts, rates, capacity, cells, *_ = zip(*trips, strict=True)
+    return {
+        "time": np.array(time),
+        "counts": grids(counts),
+        "rates": table(rates).reshape(len(trips), LEVELS, -1),
+        "capacity": np.array(capacity),
+        "cells": pad(cells, NONE),
+    }
