@@ -128,7 +128,7 @@ class Market:
         sides = np.split(rows, [np.searchsorted(rows, self._change)])
         expected = []
         for options, side in zip((self.options, self._changed), sides, strict=True):
-            pending, online = self.conditions[:, :2].T.take(side, axis=1)
+            pending, online = self.conditions.take(side, axis=0)[:, :2].T
             expected.append(
                 economy.expected_rewards(options, self.service, pending, online, fees).T
             )
